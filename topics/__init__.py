@@ -1,0 +1,1 @@
+"""What a producer or consumer needs: message types, their codecs, and topic names."""

@@ -1,0 +1,22 @@
+"""The public topics: their names, partitioning and cleanup."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+COMPACTED = {"cleanup.policy": "compact"}
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    config: Mapping[str, str] = field(default_factory=dict, hash=False)
+    ordered: bool = False
+    """Whether it has one partition, because its readers need one order of all its messages."""
+
+
+POSTS = Topic("posts")
+LABELS = Topic("labels", ordered=True)
+VERDICTS = Topic("verdicts", COMPACTED)
+DEAD_LETTERS = Topic("dead-letters", {"max.message.bytes": str(4 << 20)}, ordered=True)
+
+PUBLIC_TOPICS = (POSTS, LABELS, VERDICTS, DEAD_LETTERS)

@@ -1,0 +1,75 @@
+"""JSON in and out. Decoding accepts what real producers send, and says why it refuses."""
+
+from codecs import BOM_UTF8
+from typing import Any, TypeVar
+
+import msgspec
+import orjson
+
+from topics.messages import MAX_MESSAGE_BYTES, Label, Post, Verdict
+from topics.times import parse_time
+
+_Message = TypeVar("_Message", Post, Label)
+_FIELDS = frozenset(Post.__struct_fields__ + Label.__struct_fields__)
+_ID_FIELDS = ("id", "root", "parent", "author", "event")
+
+encode = msgspec.json.Encoder().encode
+decode_verdict = msgspec.json.Decoder(Verdict).decode
+
+
+class MessageError(ValueError):
+    """A message that cannot be used. The text is the reason."""
+
+
+def decode_post(raw: bytes | None) -> Post:
+    fields = _read_fields(raw)
+    if isinstance(kind := fields.get("kind"), str):
+        fields["kind"] = kind.strip().lower()
+    post = _convert(fields, Post)
+    if not (post.root or post.parent or post.kind in ("source", "delete")):
+        raise MessageError(f"a {post.kind} needs `root` or `parent`")
+    return post
+
+
+def decode_label(raw: bytes | None) -> Label:
+    fields = _read_fields(raw)
+    if isinstance(name := fields.get("label"), str | bool):
+        fields["label"] = label_name(str(name))
+    return _convert(fields, Label)
+
+
+def label_name(spelling: str) -> str:
+    """`Non_Rumour` and its like, as `non-rumor`."""
+    name = spelling.strip().lower().replace("rumour", "rumor")
+    return "non-rumor" if name in ("nonrumor", "non_rumor", "non rumor") else name
+
+
+def _read_fields(raw: bytes | None) -> dict[str, Any]:
+    if not raw:
+        raise MessageError("the message is empty")
+    if len(raw) > MAX_MESSAGE_BYTES:
+        raise MessageError(f"the message is over the limit of {MAX_MESSAGE_BYTES} bytes")
+    try:
+        fields = orjson.loads(raw.removeprefix(BOM_UTF8))
+    except orjson.JSONDecodeError as error:
+        raise MessageError(f"invalid JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise MessageError("the message is not a JSON object")
+    if not fields.keys() <= _FIELDS:
+        return {name.strip().lower(): value for name, value in fields.items()} | fields
+    return fields
+
+
+def _convert(fields: dict[str, Any], shape: type[_Message]) -> _Message:
+    for name in _ID_FIELDS:
+        value = fields.get(name)
+        if type(value) is int:
+            fields[name] = str(value)
+        elif value == "" and name != "id":
+            del fields[name]
+    try:
+        if fields.get("time") is not None:
+            fields["time"] = parse_time(fields["time"])
+        return msgspec.convert(fields, shape)
+    except ValueError as error:
+        raise MessageError(str(error)) from None

@@ -1,0 +1,96 @@
+"""The messages on the public topics. Their JSON Schemas are generated from these types."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+MAX_MESSAGE_BYTES = 65_536
+MAX_ID_LENGTH = 256
+
+Kind = Literal["source", "reply", "repost", "quote", "delete"]
+LabelName = Literal["non-rumor", "true", "false", "unverified", "rumor"]
+Id = Annotated[
+    str,
+    Meta(min_length=1, max_length=MAX_ID_LENGTH, extra_json_schema={"type": ["string", "integer"]}),
+]
+Time = Annotated[
+    datetime,
+    Meta(
+        description="ISO 8601 (UTC if it has no offset), or seconds since 1970.",
+        extra_json_schema={"type": ["string", "number"]},
+    ),
+]
+
+
+class Post(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A source post, a share of one (which needs `root` or `parent`), or a deletion."""
+
+    id: Id
+    kind: Kind
+    time: Time
+    root: Id | None = None
+    parent: Id | None = None
+    author: Id | None = None
+    text: str | None = None
+    event: Id | None = None
+
+
+class Label(Struct, frozen=True, omit_defaults=True):
+    """An expert's label for the source post `id`. A null `label` retracts it."""
+
+    id: Id
+    label: LabelName | None
+    time: Time | None = None
+    by: str | None = None
+    reason: str | None = None
+    event: Id | None = None
+
+
+class Opinion(Struct, frozen=True):
+    """The consensus of a cascade's sharers. The three parts sum to 1."""
+
+    trust: float
+    distrust: float
+    uncertainty: float
+
+
+class Evidence(Struct, frozen=True):
+    """What a verdict rests on."""
+
+    sharers: Annotated[int, Meta(description="Distinct accounts in the cascade.")]
+    known_sharers: Annotated[int, Meta(description="Those who shared another labelled cascade.")]
+    signals: Annotated[
+        dict[str, float],
+        Meta(description="Each signal's part in the log-odds of the label against the runner-up."),
+    ]
+
+
+class Verdict(Struct, frozen=True):
+    """The model's estimate for the cascade of source post `id`. The highest `revision` wins."""
+
+    id: str
+    label: LabelName
+    probabilities: dict[str, float]
+    confident: bool
+    fade: Annotated[dict[str, float], Meta(description="FADE's own probabilities.")]
+    opinion: Opinion
+    posts: Annotated[int, Meta(description="Posts in the cascade, the source included.")]
+    event: Annotated[str, Meta(description="The inferred event, named by its first source.")]
+    evidence: Evidence
+    model: str
+    revision: int
+    time: Annotated[datetime, Meta(description="When the verdict was made.")]
+
+
+class DeadLetter(Struct, frozen=True):
+    """A refused message: where it came from, why it was refused, and its bytes in base64."""
+
+    topic: str
+    partition: int
+    offset: int
+    reason: str
+    key: bytes | None
+    value: bytes | None
+    truncated: Annotated[bool, Meta(description="Whether `key` or `value` was cut to fit.")]
+    time: datetime

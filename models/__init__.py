@@ -1,0 +1,1 @@
+"""Cascades, encoders, FADE, opinions and their fusion. Nothing here knows about Kafka."""

@@ -1,0 +1,59 @@
+"""A model on disk: `model.json` and `weights.safetensors`. It holds no text and no user id."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from models.card import ModelCard, read_card, write_card
+from models.detector import Detector
+from models.errors import ModelError
+from models.fade.network import Fade
+from models.head import FusedHead
+from models.host import Host
+from models.text.encoder import TextEncoder
+
+WEIGHTS = "weights.safetensors"
+# Its vector shows whether the encoder of that name is still the one that the model learnt from.
+_PROBE = "Officials have not confirmed the report."
+_SAME_ENCODER = 0.8
+
+
+def save_detector(detector: Detector, card: ModelCard, folder: Path) -> None:
+    arrays = {
+        "centre": detector.centre,
+        "probe": detector.encoder.sources([_PROBE])[0],
+        **{f"head.{name}": value for name, value in asdict(detector.head).items()},
+        **{f"fade.{name}": v.cpu().numpy() for name, v in detector.fade.state_dict().items()},
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({name: np.ascontiguousarray(v) for name, v in arrays.items()}, folder / WEIGHTS)
+    write_card(card, folder)
+
+
+def load_detector(folder: Path, host: Host) -> Detector:
+    card = read_card(folder)
+    settings = card.settings
+    try:
+        arrays = load_file(folder / WEIGHTS)
+        centre, probe = arrays["centre"], arrays["probe"]
+        fade = Fade(len(centre), len(card.classes), settings.fade, host)
+        fade.load_state_dict({k: torch.tensor(v) for k, v in _under("fade.", arrays).items()})
+        head = FusedHead(**_under("head.", arrays))
+    except (OSError, SafetensorError, KeyError, RuntimeError, TypeError) as error:
+        raise ModelError(f"the model in {folder} is damaged: {error}") from error
+
+    encoder = TextEncoder(settings.encoder, host.cache, host.device)
+    if encoder.dimension != len(probe) or encoder.sources([_PROBE])[0] @ probe < _SAME_ENCODER:
+        raise ModelError(
+            f"the encoder {settings.encoder.name} has changed since model {card.version} was "
+            "trained: restore it, or train again"
+        )
+    return Detector(settings, card.classes, encoder, centre, fade, head)
+
+
+def _under(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {name.removeprefix(prefix): v for name, v in arrays.items() if name.startswith(prefix)}

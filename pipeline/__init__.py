@@ -1,0 +1,1 @@
+"""Readers, agents, the scorer, the local broker and the command line."""

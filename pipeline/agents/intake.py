@@ -1,0 +1,72 @@
+"""Validates `posts` and `labels`, and passes them on in batches."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from aiokafka import ConsumerRecord
+
+from pipeline import metrics
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.group import join, next_offsets
+from pipeline.kafka.outbox import Outbox
+from pipeline.kafka.records import Labelled
+from pipeline.kafka.topology import CASCADE_INPUT, INTAKE, ROOT_INPUT
+from pipeline.nodes import to_node
+from topics.catalog import DEAD_LETTERS, LABELS, POSTS
+from topics.codec import MessageError, decode_label, decode_post, encode
+from topics.messages import DeadLetter
+
+BATCH_SIZE = 4096
+BATCH_DEADLINE = 0.02
+KEPT_BYTES = 1 << 20
+
+
+async def run_intake(cluster: Cluster) -> None:
+    outbox = Outbox(cluster.sizes)
+    posts_topic = cluster.name(POSTS)
+    async with cluster.producer() as producer, join(cluster, INTAKE) as member:
+        while True:
+            records = await member.fetch(BATCH_SIZE, BATCH_DEADLINE)
+            if not records:
+                continue
+            nodes, labels, deliveries = outbox.batch(ROOT_INPUT, 0), 0, []
+            for record in records:
+                try:
+                    if record.topic == posts_topic:
+                        nodes.append(to_node(decode_post(record.value)))
+                    else:
+                        label = _read_label(record)
+                        outbox.batch_for(CASCADE_INPUT, label.root).append(label)
+                        labels += 1
+                except MessageError as error:
+                    letter = encode(_dead_letter(record, str(error)))
+                    deliveries.append(await producer.send(cluster.name(DEAD_LETTERS), letter))
+                    metrics.DEAD_LETTERS.labels(record.topic.removeprefix(cluster.prefix)).inc()
+            metrics.ACCEPTED.labels(POSTS.name).inc(len(nodes))
+            metrics.ACCEPTED.labels(LABELS.name).inc(labels)
+            metrics.count_batch(INTAKE.name, len(records))
+
+            arrived = min(record.timestamp for record in records) / 1000
+            await asyncio.gather(*deliveries, *await outbox.send(cluster, producer, arrived))
+            await member.commit(next_offsets(records))
+
+
+def _read_label(record: ConsumerRecord) -> Labelled:
+    label = decode_label(record.value)
+    # A label dated in the future must not outrank the corrections that follow it.
+    arrived = record.timestamp / 1000
+    moment = min(label.time.timestamp(), arrived) if label.time else arrived
+    return Labelled(label.id, label.label, (moment, record.offset))
+
+
+def _dead_letter(record: ConsumerRecord, reason: str) -> DeadLetter:
+    return DeadLetter(
+        topic=record.topic,
+        partition=record.partition,
+        offset=record.offset,
+        reason=reason[:1000],
+        key=record.key and record.key[:KEPT_BYTES],
+        value=record.value and record.value[:KEPT_BYTES],
+        truncated=max(len(record.key or b""), len(record.value or b"")) > KEPT_BYTES,
+        time=datetime.now(UTC),
+    )

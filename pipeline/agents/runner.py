@@ -1,0 +1,142 @@
+"""Runs an agent for each assigned partition, at least once and in order.
+
+The changelog holds each partition's batches by offset, so one write records a whole batch.
+A record is acknowledged only when, in this order:
+
+1. the agent has applied it;
+2. its changelog entry and its direct output are in Kafka;
+3. every key that it put in the backlog has been flushed, and that output is in Kafka.
+
+After a crash or a rebalance, the agent is rebuilt from the entries before the first record
+that Kafka delivers, and the unacknowledged records then produce their output again.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+
+from aiokafka import AIOKafkaProducer
+from faust.types import EventT, TableT
+
+from pipeline import metrics
+from pipeline.agents.agent import Agent
+from pipeline.backlog import Backlog, Cause
+from pipeline.errors import UserError
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.outbox import Outbox
+from pipeline.kafka.records import unseal
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.02
+# Under load, waiting keys get a tenth of the time, and so gather more changes.
+REST_PER_FLUSH = 9
+
+
+@dataclass
+class _Partition:
+    agent: Agent
+    next_offset: int
+    unacknowledged: deque[EventT] = field(default_factory=deque)
+
+
+class AgentRunner:
+    def __init__(
+        self, kind: type[Agent], cluster: Cluster, producer: AIOKafkaProducer, changelog: TableT
+    ) -> None:
+        self._kind = kind
+        self._cluster = cluster
+        self._producer = producer
+        self._changelog = changelog
+        self._outbox = Outbox(cluster.sizes)
+        self._partitions: dict[int, _Partition] = {}
+        self._deliveries: list[Awaitable[object]] = []
+        self._has_work = asyncio.Event()
+        # Output must reach the producer in the order in which it was made.
+        self._turn = asyncio.Lock()
+
+    async def handle(self, event: EventT) -> None:
+        message = event.message
+        assert message.value is not None
+        async with self._turn:
+            partition = self._partitions.get(message.partition)
+            if partition is None or partition.next_offset != message.offset:
+                partition = await self._restore(message.partition, message.offset)
+            agent, batch = partition.agent, unseal(message.value)
+            cause = Cause(message.offset, batch.arrived, time.monotonic())
+            size = agent.apply(batch.content, cause, self._outbox)
+            await self._flush(agent, agent.backlog.take_urgent(), batch.arrived)
+
+            # Plain assignment would hide the delivery, whose failure Faust only logs.
+            key = _entry_key(message.partition, message.offset)
+            self._changelog.data[key] = message.value  # type: ignore[attr-defined]
+            delivery = self._changelog.send_changelog(message.partition, key, message.value)
+            self._deliveries.append(delivery)
+            partition.next_offset += 1
+            partition.unacknowledged.append(event)
+        self._has_work.set()
+        metrics.RECORDS.labels(self._kind.stage.name).inc()
+        metrics.count_batch(self._kind.stage.name, size)
+
+    async def settle_forever(self) -> None:
+        """Flush the keys that are due, and acknowledge the records that are finished."""
+        while await self._has_work.wait():
+            async with self._turn:
+                started = time.thread_time()
+                finished = [
+                    event for p in self._partitions.values() for event in await self._tick(p)
+                ]
+                rest = (time.thread_time() - started) * REST_PER_FLUSH
+                deliveries, self._deliveries = self._deliveries, []
+                if not any(partition.unacknowledged for partition in self._partitions.values()):
+                    self._has_work.clear()
+            await asyncio.gather(*deliveries)
+            for event in finished:
+                event.ack()
+            self._report_size()
+            await asyncio.sleep(min(TICK_SECONDS + rest, 3))
+
+    async def keep_only(self, partitions: set[int]) -> None:
+        async with self._turn:
+            self._partitions = {n: p for n, p in self._partitions.items() if n in partitions}
+        self._report_size()
+
+    async def _tick(self, partition: _Partition) -> list[EventT]:
+        agent, waiting = partition.agent, partition.unacknowledged
+        await self._flush(agent, agent.backlog.take_due(time.monotonic()), time.time())
+        oldest = agent.backlog.oldest_offset
+        finished = []
+        while waiting and (oldest is None or waiting[0].message.offset < oldest):
+            finished.append(waiting.popleft())
+        return finished
+
+    async def _flush(self, agent: Agent, keys: dict[str, Cause], arrived: float) -> None:
+        agent.flush(keys, self._outbox)
+        arrived = min([arrived, *(cause.arrived for cause in keys.values())])
+        self._deliveries += await self._outbox.send(self._cluster, self._producer, arrived)
+
+    async def _restore(self, number: int, end: int) -> _Partition:
+        agent = self._kind()
+        for offset in range(end):
+            entry = self._changelog.get(_entry_key(number, offset))
+            if entry is None:
+                raise UserError(
+                    f"the {agent.stage.name} agent's changelog lacks offset {offset} of partition "
+                    f"{number}, so its state is incomplete: replay into a new `topic_prefix`"
+                )
+            # All output of these batches is in Kafka already.
+            agent.apply(unseal(entry).content, Cause(offset, 0, 0), Outbox(self._cluster.sizes))
+            agent.backlog = Backlog()
+            await asyncio.sleep(0)
+        self._partitions[number] = _Partition(agent, end)
+        return self._partitions[number]
+
+    def _report_size(self) -> None:
+        self._kind.size_metric.set(sum(p.agent.size for p in self._partitions.values()))
+
+
+def _entry_key(partition: int, offset: int) -> bytes:
+    return b"%d:%d" % (partition, offset)

@@ -1,0 +1,62 @@
+"""Coalesces the changes to a cascade, a user or an event, whose cost grows with its size."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+SECONDS_PER_ITEM = 0.001
+LONGEST_WAIT = 0.5
+
+
+class Cause(NamedTuple):
+    """The input record behind a change."""
+
+    offset: int
+    arrived: float
+    now: float
+    """When it was read, on the monotonic clock."""
+
+
+@dataclass(slots=True)
+class _Entry:
+    first: Cause
+    changes: int
+    due: float
+
+
+class Backlog:
+    """Keys with work outstanding.
+
+    A key is urgent once half of it is new, so a burst costs a geometric series: linear in all.
+    Any other key is due after a wait in proportion to its size, so no last change is left out.
+    """
+
+    def __init__(self) -> None:
+        self._entries: dict[str, _Entry] = {}
+        self._urgent: dict[str, None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._entries)
+
+    @property
+    def oldest_offset(self) -> int | None:
+        """The first input offset whose work is not done."""
+        return next((entry.first.offset for entry in self._entries.values()), None)
+
+    def add(self, key: str, changes: int, size: int, cause: Cause) -> None:
+        entry = self._entries.get(key)
+        if entry is None:
+            wait = min(size * SECONDS_PER_ITEM, LONGEST_WAIT)
+            entry = self._entries[key] = _Entry(cause, 0, cause.now + wait)
+        entry.changes += changes
+        if 2 * entry.changes >= size:
+            self._urgent[key] = None
+
+    def take_urgent(self) -> dict[str, Cause]:
+        """Remove the urgent keys. Each comes with the cause of its first change."""
+        taken = {key: self._entries.pop(key).first for key in self._urgent}
+        self._urgent.clear()
+        return taken
+
+    def take_due(self, now: float) -> dict[str, Cause]:
+        self._urgent |= {key: None for key, entry in self._entries.items() if entry.due <= now}
+        return self.take_urgent()

@@ -1,0 +1,1 @@
+"""What each command does. `pipeline.cli` imports one only when it is called."""

@@ -1,0 +1,36 @@
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+
+from pipeline.commands.io import load_dump
+
+
+def inspect(path: Path, as_json: bool) -> None:
+    dump = load_dump(path)
+    cascades = [cascade for cascade in dump.cascades.values() if cascade.source]
+    posts = {post.id for post in dump.posts if post.kind != "delete"}
+    deleted = {post.id for post in dump.posts if post.kind == "delete"}
+    report = {
+        "cascades": len(cascades),
+        "posts": len(posts),
+        "posts_without_source": len(posts - deleted) - sum(len(c.nodes) for c in cascades),
+        "labels": dict(sorted(Counter(dump.latest_labels.values()).items())),
+        "given_events": len(set(dump.events.values())),
+        "test_cascades": len(dump.test_ids),
+        "repairs": dict(sorted(dump.repairs.items())),
+        "rejected": len(dump.rejected),
+    }
+    if as_json:
+        print(
+            msgspec.json.format(
+                msgspec.json.encode(report | {"rejections": dump.rejected})
+            ).decode()
+        )
+        return
+    for name, value in report.items():
+        counts = value if isinstance(value, dict) else {}
+        total = sum(counts.values()) if value is counts else value
+        print(f"{name.replace('_', ' '):<32}{total:>10,}")
+        for part, count in counts.items():
+            print(f"  {part.replace('_', ' '):<30}{count:>10,}")

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from pipeline.commands.io import check_writable, load_dump, output, write_verdicts
+from pipeline.errors import UserError
+from pipeline.settings import Settings
+from pipeline.store import ModelStore
+
+
+def score(path: Path, with_labels: bool, out: Path | None, settings: Settings) -> None:
+    check_writable(out)
+    version = ModelStore(settings.home).current()
+    if version is None:
+        raise UserError(f"there is no model in {settings.home}: run `rumorline train DUMP`")
+    dump = load_dump(path)
+
+    from pipeline.scoring.offline import score_cascades  # After the checks: it imports torch.
+
+    labels = dump.latest_labels if with_labels else {}
+    verdicts = score_cascades(dump.cascades, labels, version, settings)
+    with output(out) as file:
+        write_verdicts(verdicts, file)

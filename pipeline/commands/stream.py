@@ -1,0 +1,47 @@
+"""The commands that talk to a running broker: `replay` and `verdicts`."""
+
+import logging
+from datetime import timedelta
+from pathlib import Path
+
+from pipeline.commands.io import check_writable, load_dump, output, write_verdicts
+from pipeline.kafka import replay as sender
+from pipeline.kafka.client import on_cluster, with_broker
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.drain import drain
+from pipeline.kafka.verdicts import follow_verdicts, latest_verdicts
+from pipeline.settings import Settings
+from pipeline.store import ModelStore
+
+log = logging.getLogger(__name__)
+
+
+def replay(
+    path: Path, speed: float | None, with_labels: bool, label_delay: timedelta, settings: Settings
+) -> None:
+    dump = load_dump(path)
+    labels = dump.timed_labels(label_delay) if with_labels else []
+    on_cluster(
+        with_broker(settings), lambda cluster: sender.replay(cluster, dump.posts, labels, speed)
+    )
+    log.info("Sent %s posts and %s labels", f"{len(dump.posts):,}", f"{len(labels):,}")
+
+
+def verdicts(
+    follow: bool, wait: bool, patience: float, out: Path | None, settings: Settings
+) -> None:
+    check_writable(out)
+
+    async def read(cluster: Cluster) -> None:
+        if wait:
+            await drain(cluster, ModelStore(settings.home), patience)
+        if follow:
+            with output(out) as file:
+                async for batch in follow_verdicts(cluster):
+                    write_verdicts(batch, file)
+        else:
+            latest = await latest_verdicts(cluster)
+            with output(out) as file:
+                write_verdicts(latest, file)
+
+    on_cluster(with_broker(settings), read)

@@ -1,0 +1,41 @@
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from models.card import ModelCard
+from models.detector import Detector
+from models.storage import save_detector
+from models.text.encoder import TextEncoder
+from models.training import train_detector
+from pipeline.commands.io import load_dump
+from pipeline.dumps.dump import Dump
+from pipeline.scoring.loading import host_for
+from pipeline.settings import Settings
+from pipeline.store import ModelStore, new_version
+
+log = logging.getLogger(__name__)
+
+
+def train(paths: Sequence[Path], settings: Settings) -> None:
+    host, wanted = host_for(settings), settings.for_training()
+    # A post or label that is in several dumps counts once.
+    merged = Dump("all")
+    names = []
+    for dump in map(load_dump, paths):
+        merged.posts += dump.posts
+        merged.labels += dump.labels
+        names.append(dump.name)
+    encoder = TextEncoder(wanted.encoder, host.cache, host.device)
+    detector = train_detector(
+        merged.cascades, merged.latest_labels, merged.events, wanted, encoder, host
+    )
+    card = ModelCard(new_version(), detector.classes, wanted, names, trial=False)
+    make_current(detector, card, ModelStore(settings.home))
+    log.info("Model %s is now current", card.version)
+    print(card.version)
+
+
+def make_current(detector: Detector, card: ModelCard, store: ModelStore) -> None:
+    with store.adding(card.version) as folder:
+        save_detector(detector, card, folder)
+    store.promote(card.version)

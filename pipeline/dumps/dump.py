@@ -1,0 +1,56 @@
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from models.cascade import Cascade
+from models.corpus import assemble
+from pipeline.nodes import to_node
+from topics.messages import Label, Post
+
+LABEL_DELAY = timedelta(hours=24)
+_END_OF_TIME = datetime(9999, 12, 30, tzinfo=UTC)
+
+
+@dataclass
+class Dump:
+    """What a reader found. Its properties are for use once the reader has finished."""
+
+    name: str
+    posts: list[Post] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
+    test_ids: set[str] = field(default_factory=set)
+    """The sources in the dump's own test split, if it has one."""
+    repairs: Counter[str] = field(default_factory=Counter)
+    rejected: list[str] = field(default_factory=list)
+    """Each row that could not be used, as `file:line: reason`."""
+
+    @cached_property
+    def cascades(self) -> dict[str, Cascade]:
+        return assemble(map(to_node, self.posts))
+
+    @cached_property
+    def events(self) -> dict[str, str]:
+        """The event that the dump gives for a source, where it does."""
+        sources = (post for post in self.posts if post.kind == "source")
+        messages: list[Post | Label] = [*sources, *self.labels]
+        return {message.id: message.event for message in messages if message.event}
+
+    def timed_labels(self, delay: timedelta = LABEL_DELAY) -> list[tuple[datetime, Label]]:
+        """Labels in time order. One without a time comes `delay` after its source."""
+        sources: dict[str, datetime] = {}
+        for post in self.posts:
+            if post.kind == "source":
+                sources[post.id] = min(post.time, sources.get(post.id, post.time))
+        last = max(post.time for post in self.posts)
+
+        def time_of(label: Label) -> datetime:
+            source = sources.get(label.id, last)
+            return label.time or source + min(delay, _END_OF_TIME - source)
+
+        return sorted(((time_of(label), label) for label in self.labels), key=lambda pair: pair[0])
+
+    @cached_property
+    def latest_labels(self) -> dict[str, str]:
+        latest = {label.id: label.label for _, label in self.timed_labels()}
+        return {root: label for root, label in latest.items() if label}

@@ -1,0 +1,108 @@
+"""The files of a dump, alike for a folder, an archive and a single file.
+
+Archives are read in memory and never unpacked, so they cannot write anywhere.
+"""
+
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from pipeline.errors import UserError
+
+MAX_ARCHIVE_BYTES = 2 << 30
+MAX_ARCHIVE_FILES = 1_000_000
+
+Opener = Callable[[], IO[bytes]]
+_DAMAGED = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
+
+
+@dataclass(frozen=True)
+class Files:
+    openers: Mapping[PurePosixPath, Opener]
+
+    def under(self, folder: PurePosixPath) -> "Files":
+        inside = (path for path in self.openers if path.is_relative_to(folder))
+        return Files({path.relative_to(folder): self.openers[path] for path in inside})
+
+    def find(self, pattern: str) -> list[PurePosixPath]:
+        """Paths that end in this lower-case glob pattern, in any letter case."""
+        return sorted(
+            path for path in self.openers if PurePosixPath(str(path).lower()).match(pattern)
+        )
+
+    def open(self, path: PurePosixPath) -> IO[bytes]:
+        return self.openers[path]()
+
+    def lines(self, path: PurePosixPath) -> list[tuple[int, str]]:
+        """The lines of a text file that are not blank, with their numbers."""
+        try:
+            with io.TextIOWrapper(self.open(path), encoding="utf-8-sig") as text:
+                stripped = enumerate(map(str.strip, text), 1)
+                return [(number, line) for number, line in stripped if line]
+        except UnicodeDecodeError:
+            raise UserError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+
+
+@contextmanager
+def open_files(path: Path) -> Iterator[Files]:
+    if not path.exists():
+        raise UserError(f"{path} does not exist")
+    try:
+        if path.is_dir():
+            found = (file for file in path.rglob("*") if file.is_file())
+            yield _visible({str(file.relative_to(path)): _opener(file) for file in found})
+        elif zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                members = [member for member in archive.infolist() if not member.is_dir()]
+                _check_size(path, len(members), sum(member.file_size for member in members))
+                yield _visible({item.filename: partial(archive.open, item) for item in members})
+        elif tarfile.is_tarfile(path):
+            yield _visible(_read_tar(path))
+        else:
+            yield Files({PurePosixPath(path.name): _opener(path)})
+    except _DAMAGED as error:
+        raise UserError(f"{path} is a damaged archive: {error}") from None
+
+
+def _opener(file: Path) -> Opener:
+    return lambda: file.open("rb")
+
+
+def _read_tar(path: Path) -> dict[str, Opener]:
+    openers: dict[str, Opener] = {}
+    size = 0
+    with tarfile.open(path) as archive:
+        for count, member in enumerate(archive, 1):
+            size += member.size
+            _check_size(path, count, size)
+            if member.isfile() and (content := archive.extractfile(member)):
+                openers[member.name] = partial(io.BytesIO, content.read())
+    return openers
+
+
+def _check_size(path: Path, files: int, size: int) -> None:
+    if files > MAX_ARCHIVE_FILES or size > MAX_ARCHIVE_BYTES:
+        raise UserError(
+            f"{path} holds more than {MAX_ARCHIVE_BYTES >> 30} GiB or {MAX_ARCHIVE_FILES:,} files: "
+            "unpack it and name the folder"
+        )
+
+
+def _visible(openers: Mapping[str, Opener]) -> Files:
+    """Leave out hidden files and folders, such as the `._*` files that macOS adds."""
+    paths = {PurePosixPath(name): opener for name, opener in openers.items()}
+    return Files(
+        {
+            path: opener
+            for path, opener in paths.items()
+            if not any(part.startswith(".") for part in path.parts)
+        }
+    )

@@ -1,0 +1,37 @@
+"""Which of a dump's cascades `run` learns from, and which it streams."""
+
+from dataclasses import dataclass
+
+from models.settings import ModelSettings
+from models.splits import event_folds, inferred_events, with_given_events
+from models.text.encoder import TextEncoder
+from pipeline.dumps.dump import Dump
+from pipeline.errors import UserError
+
+ONE_IN = 4
+
+
+@dataclass(frozen=True)
+class Holdout:
+    history: set[str]
+    streamed: set[str]
+    rule: str
+
+
+def hold_out(dump: Dump, encoder: TextEncoder, settings: ModelSettings) -> Holdout:
+    """Stream the dump's own test split or else a quarter of its events, and all without a label."""
+    sources = {root: c.source for root, c in sorted(dump.cascades.items()) if c.source}
+    labelled = [root for root in sources if root in dump.latest_labels]
+    if not labelled:
+        raise UserError(f"{dump.name} has no labelled cascade to train on; `score` needs no labels")
+    if tested := dump.test_ids & sources.keys():
+        rule = "the dump's official test split"
+    else:
+        inferred = inferred_events([sources[root] for root in labelled], encoder, settings.events)
+        events = list(with_given_events(inferred, dump.events).values())
+        labels = [dump.latest_labels[root] for root in labelled]
+        _, held_out = event_folds(labels, events, ONE_IN, settings.seed)[0]
+        tested = {labelled[row] for row in held_out}
+        rule = f"a quarter of the {'given' if dump.events else 'inferred'} events"
+    history = set(labelled) - tested
+    return Holdout(history, sources.keys() - history, rule)

@@ -1,0 +1,66 @@
+"""How far behind each stage is, and waiting until the input so far has passed through all."""
+
+import asyncio
+import logging
+import time
+
+from aiokafka import TopicPartition
+
+from pipeline.errors import UserError
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.topology import CASCADES, INTAKE, OPINIONS, PUBLISHER, ROOTS, SCORER, Stage
+from pipeline.store import ModelStore
+
+log = logging.getLogger(__name__)
+
+# Opinions flow back into cascades, and cause no further opinions.
+ASSEMBLY = (INTAKE, ROOTS, CASCADES, OPINIONS, CASCADES)
+SCORING = (SCORER, PUBLISHER)
+REPORT_SECONDS = 5
+
+
+async def lag(
+    cluster: Cluster, stage: Stage, store: ModelStore, ends: dict[TopicPartition, int] | None = None
+) -> int:
+    """How many records before `ends` (by default, the present ends) the stage has to finish."""
+    ends = ends or await cluster.ends(*stage.inputs)
+    done = dict(await cluster.offsets.beginning_offsets(list(ends)))
+    for partition, (offset, model) in (await cluster.committed(stage)).items():
+        # What an earlier model scored has to be scored again.
+        if partition in done and not (stage in SCORING and store.is_superseded(model)):
+            done[partition] = max(offset, done[partition])
+    return sum(max(0, end - done[partition]) for partition, end in ends.items())
+
+
+async def drain(cluster: Cluster, store: ModelStore, patience: float) -> None:
+    """Wait for each stage in turn. Input that arrives meanwhile does not prolong the wait."""
+    for stage in ASSEMBLY:
+        await _catch_up(cluster, stage, store, patience)
+    # A scorer on another machine may have a model, and has then committed offsets.
+    if not store.current() and not await cluster.committed(SCORER):
+        log.warning(
+            "Cascades are assembled, but there is no model to score them: run `rumorline train DUMP`"
+        )
+        return
+    for stage in SCORING:
+        await _catch_up(cluster, stage, store, patience)
+
+
+async def _catch_up(cluster: Cluster, stage: Stage, store: ModelStore, patience: float) -> None:
+    ends = await cluster.ends(*stage.inputs)
+    last_behind = 0
+    progressed = reported = time.monotonic()
+    while behind := await lag(cluster, stage, store, ends):
+        now = time.monotonic()
+        if behind != last_behind:
+            last_behind, progressed = behind, now
+        if now - progressed > patience:
+            raise UserError(
+                f"the {stage.role} role has made no progress for {patience:g} seconds, with "
+                f"{behind:,} records left in {' and '.join(map(cluster.name, stage.inputs))}: "
+                "is `rumorline serve` running it?"
+            )
+        if now - reported > REPORT_SECONDS:
+            log.info("Waiting for %s: %s records to go", stage.name, f"{behind:,}")
+            reported = now
+        await asyncio.sleep(0.1)

@@ -1,0 +1,85 @@
+"""A member of a stage's consumer group, for the stages that run on plain aiokafka."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
+
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
+from aiokafka.errors import CommitFailedError, IllegalStateError
+
+from pipeline import metrics
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.topology import Stage
+
+IDLE_SECONDS = 1.0
+
+
+class Member(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self, stage: Stage, consumer: AIOKafkaConsumer) -> None:
+        self.stage = stage
+        self.consumer = consumer
+        self.assigned = asyncio.Event()
+        """Set by each rebalance, until `take_assignment`."""
+
+    def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
+        """Nothing to flush: whatever is not committed is delivered again."""
+
+    def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
+        metrics.STAGE_READY.labels(self.stage.name).set(1)
+        self.assigned.set()
+
+    async def take_assignment(
+        self, cluster: Cluster, note: str
+    ) -> dict[TopicPartition, int] | None:
+        """None, unless there was a rebalance: then each assigned partition's committed offset.
+
+        An offset that was committed with another note counts as the partition's beginning.
+        """
+        if not self.assigned.is_set():
+            return None
+        self.assigned.clear()
+        partitions = list(self.consumer.assignment())
+        offsets = dict(await cluster.offsets.beginning_offsets(partitions)) if partitions else {}
+        for partition, committed in (await cluster.committed(self.stage)).items():
+            if partition in offsets and committed.metadata == note:
+                offsets[partition] = committed.offset
+        return offsets
+
+    def seek(self, offsets: Mapping[TopicPartition, int]) -> None:
+        for partition in offsets.keys() & self.consumer.assignment():
+            self.consumer.seek(partition, offsets[partition])
+
+    async def fetch(
+        self, size: int, deadline: float = 0, patience: float = IDLE_SECONDS
+    ) -> list[ConsumerRecord]:
+        """Wait `patience` seconds for a record, then up to `deadline` more for `size` of them."""
+        records = await self._poll(size, patience)
+        due = time.monotonic() + deadline
+        while 0 < len(records) < size and (left := due - time.monotonic()) > 0:
+            records += await self._poll(size - len(records), left)
+        metrics.RECORDS.labels(self.stage.name).inc(len(records))
+        return records
+
+    async def commit(self, offsets: Mapping[TopicPartition, int], note: str = "") -> None:
+        # These mean that the partition has a new owner, who repeats the work.
+        with suppress(CommitFailedError, IllegalStateError):
+            await self.consumer.commit({tp: (offset, note) for tp, offset in offsets.items()})
+
+    async def _poll(self, size: int, seconds: float) -> list[ConsumerRecord]:
+        found = await self.consumer.getmany(timeout_ms=seconds * 1000, max_records=size)
+        return [record for records in found.values() for record in records]
+
+
+@asynccontextmanager
+async def join(cluster: Cluster, stage: Stage) -> AsyncIterator[Member]:
+    consumer = cluster.consumer(stage)
+    member = Member(stage, consumer)
+    consumer.subscribe([cluster.name(topic) for topic in stage.inputs], listener=member)
+    async with consumer:
+        yield member
+
+
+def next_offsets(records: list[ConsumerRecord]) -> dict[TopicPartition, int]:
+    last = {(record.topic, record.partition): record.offset for record in records}
+    return {TopicPartition(*partition): offset + 1 for partition, offset in last.items()}

@@ -1,0 +1,57 @@
+"""Collects a stage's output, and sends it as few, bounded records."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from aiokafka import AIOKafkaProducer
+
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.records import partition_of, seal
+from topics.catalog import Topic
+
+BATCH_BYTES = 512 << 10
+
+
+class Outbox:
+    def __init__(self, sizes: Mapping[Topic, int]) -> None:
+        self.sizes = sizes
+        self._items: defaultdict[tuple[str, int], list[object]] = defaultdict(list)
+        self._records: list[tuple[str, int, bytes | None, bytes]] = []
+
+    def batch(self, topic: Topic, partition: int) -> list[object]:
+        """The list to which to append items for a partition."""
+        return self._items[topic.name, partition]
+
+    def batch_for(self, topic: Topic, key: str) -> list[object]:
+        return self.batch(topic, partition_of(key, self.sizes[topic]))
+
+    def add_record(self, topic: Topic, key: str, value: bytes) -> None:
+        partition = partition_of(key, self.sizes[topic])
+        self._records.append((topic.name, partition, key.encode(), value))
+
+    def take(self, arrived: float) -> list[tuple[str, int, bytes | None, bytes]]:
+        """Empty the outbox into records: topic, partition, key and value."""
+        records, self._records = self._records, []
+        for (topic, partition), items in self._items.items():
+            records.extend((topic, partition, None, value) for value in _split(items, arrived))
+        self._items.clear()
+        return records
+
+    async def send(
+        self, cluster: Cluster, producer: AIOKafkaProducer, arrived: float
+    ) -> list[asyncio.Future[object]]:
+        """Hand everything to the producer. Returns the deliveries to wait for."""
+        return [
+            await producer.send(cluster.prefix + topic, value, key, partition)
+            for topic, partition, key, value in self.take(arrived)
+        ]
+
+
+def _split(items: list[object], arrived: float) -> Iterator[bytes]:
+    record = seal(items, arrived)
+    if len(record) > BATCH_BYTES and len(items) > 1:
+        yield from _split(items[: len(items) // 2], arrived)
+        yield from _split(items[len(items) // 2 :], arrived)
+    elif items:
+        yield record

@@ -1,0 +1,62 @@
+"""Reading the `verdicts` topic."""
+
+import logging
+from collections.abc import AsyncIterator
+
+import msgspec
+from aiokafka import AIOKafkaConsumer
+
+from pipeline.kafka.cluster import Cluster
+from topics.catalog import VERDICTS
+from topics.codec import decode_verdict
+from topics.messages import Verdict
+
+log = logging.getLogger(__name__)
+
+
+async def latest_verdicts(cluster: Cluster) -> list[Verdict]:
+    """The verdict with the highest revision for each cascade, in order of id."""
+    async with cluster.consumer() as consumer:
+        return _in_order(await _read_to_end(cluster, consumer))
+
+
+async def follow_verdicts(cluster: Cluster) -> AsyncIterator[list[Verdict]]:
+    """The latest verdicts, and then new ones as they come, without end."""
+    async with cluster.consumer() as consumer:
+        latest = await _read_to_end(cluster, consumer)
+        yield _in_order(latest)
+        while True:
+            yield await _read_some(consumer, latest)
+
+
+async def _read_to_end(cluster: Cluster, consumer: AIOKafkaConsumer) -> dict[str, Verdict]:
+    ends = await cluster.ends(VERDICTS)
+    consumer.assign(list(ends))
+    latest: dict[str, Verdict] = {}
+    for partition, end in ends.items():
+        while await consumer.position(partition) < end:
+            await _read_some(consumer, latest)
+    return latest
+
+
+async def _read_some(consumer: AIOKafkaConsumer, latest: dict[str, Verdict]) -> list[Verdict]:
+    """Bring `latest` up to date with one fetch. Returns the verdicts that it took."""
+    taken = []
+    for records in (await consumer.getmany(timeout_ms=200)).values():
+        for record in records:
+            if record.value is None:
+                latest.pop((record.key or b"").decode(errors="replace"), None)
+                continue
+            try:
+                verdict = decode_verdict(record.value)
+            except msgspec.DecodeError as error:
+                log.warning("Skipping %s offset %d: %s", record.topic, record.offset, error)
+                continue
+            if verdict.revision >= latest.get(verdict.id, verdict).revision:
+                latest[verdict.id] = verdict
+                taken.append(verdict)
+    return taken
+
+
+def _in_order(latest: dict[str, Verdict]) -> list[Verdict]:
+    return [latest[root] for root in sorted(latest)]

@@ -1,0 +1,39 @@
+"""Every metric that a role keeps. `serve` gathers them from its processes."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+SIZES = (1, 4, 16, 64, 256, 1024, 4096, 16_384)
+
+
+def _gauge(name: str, description: str, *labels: str) -> Gauge:
+    return Gauge(name, description, labels, multiprocess_mode="sum")
+
+
+HEARTBEAT = _gauge("rumorline_heartbeat_timestamp_seconds", "When a role last ran", "role")
+STAGE_READY = _gauge("rumorline_stage_ready", "1 once a stage can take work", "stage")
+RECORDS = Counter("rumorline_records", "Kafka records that a stage has read", ["stage"])
+ITEMS = Counter("rumorline_items", "Posts, changes or cascades a stage has handled", ["stage"])
+BATCH_SIZE = Histogram("rumorline_batch_size", "Items per batch", ["stage"], buckets=SIZES)
+
+ACCEPTED = Counter("rumorline_accepted", "Valid input messages", ["topic"])
+DEAD_LETTERS = Counter("rumorline_dead_letters", "Refused input messages", ["topic"])
+WAITING_POSTS = _gauge("rumorline_waiting_posts", "Posts whose root is not known yet")
+OPEN_CASCADES = _gauge("rumorline_open_cascades", "Cascades held, with or without a source")
+USERS = _gauge("rumorline_users", "Accounts held by the opinion agent")
+
+MODEL = _gauge("rumorline_model_info", "1 for the model in use", "version")
+ENCODER_SECONDS = Histogram("rumorline_encoder_seconds", "Encoding per batch", buckets=SECONDS)
+MODEL_SECONDS = Histogram("rumorline_model_seconds", "Inference per batch", buckets=SECONDS)
+TEXT_CACHE = Counter("rumorline_text_cache", "Texts by cache result", ["result"])
+VERDICTS = Counter("rumorline_verdicts", "Verdicts published, revisions included", ["label"])
+LATENCY = Histogram(
+    "rumorline_post_to_verdict_seconds",
+    "From the earliest new input behind a verdict to its publication",
+    buckets=SECONDS,
+)
+
+
+def count_batch(stage: str, size: int) -> None:
+    ITEMS.labels(stage).inc(size)
+    BATCH_SIZE.labels(stage).observe(size)

@@ -1,0 +1,69 @@
+"""Child processes that do not outlive their parent."""
+
+import ctypes
+import gc
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+from pipeline.errors import UserError
+
+LOOPBACK = "127.0.0.1"
+_PR_SET_PDEATHSIG = 1
+
+Child = subprocess.Popen[bytes]
+
+
+def start_child(
+    command: Sequence[str | Path],
+    env: Mapping[str, str] | None = None,
+    output: IO[bytes] | None = None,
+) -> Child:
+    """Start a child in a session of its own, so that on Ctrl-C the parent stops it, in order."""
+    prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
+    return subprocess.Popen(
+        command,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+        # Even a parent that is killed outright takes its children along.
+        preexec_fn=(lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)) if prctl else None,
+    )
+
+
+def stop_children(children: Iterable[Child], patience: float) -> None:
+    """Ask, wait up to `patience` seconds for each, then kill. Another Ctrl-C skips the wait."""
+    children = list(children)
+    try:
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.wait(patience)
+    except subprocess.TimeoutExpired:
+        pass
+    finally:
+        for child in children:
+            child.kill()
+            child.wait()
+
+
+def choose_port(wanted: int | None, usual: int = 0, host: str = LOOPBACK) -> int:
+    """The wanted port; with none, the usual one if it is free, and else any."""
+    try:
+        with socket.create_server((host, wanted or usual)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        if wanted or not usual:
+            raise UserError(f"cannot listen on {host}:{wanted or 0}: {error.strerror}") from None
+        return choose_port(None, host=host)
+
+
+def collect_garbage_rarely() -> None:
+    """Posts and state are millions of objects without cycles, which collections only reread."""
+    gc.set_threshold(50_000, 20, 100)

@@ -1,0 +1,1 @@
+"""From cascades to verdicts, in the stream and without it."""

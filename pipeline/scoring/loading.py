@@ -1,0 +1,15 @@
+"""Models for this machine, as its settings describe it."""
+
+from models.detector import Detector
+from models.host import Host, pick_device
+from models.storage import load_detector
+from pipeline.settings import Settings
+from pipeline.store import ModelStore
+
+
+def host_for(settings: Settings) -> Host:
+    return Host(settings.cache, pick_device(settings.device, settings.backend), settings.backend)
+
+
+def load_version(version: str, settings: Settings) -> Detector:
+    return load_detector(ModelStore(settings.home).path(version), host_for(settings))

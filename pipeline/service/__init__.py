@@ -1,0 +1,1 @@
+"""`serve`: one process for each role, and the endpoints that watch them."""

@@ -1,0 +1,74 @@
+"""`/metrics`, `/healthz` and `/readyz` for all the roles of one `serve`."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from types import SimpleNamespace
+
+from aiohttp import web
+from aiokafka.errors import KafkaError
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.drain import lag
+from pipeline.service.workers import Workers
+from pipeline.store import ModelStore
+
+log = logging.getLogger(__name__)
+
+USUAL_PORT = 9464
+BROKER_SECONDS = 3
+
+
+class Monitor:
+    def __init__(self, workers: Workers, cluster: Cluster, store: ModelStore) -> None:
+        self._workers = workers
+        self._cluster = cluster
+        self._store = store
+
+    @asynccontextmanager
+    async def listening(self, host: str, port: int) -> AsyncIterator[None]:
+        app = web.Application()
+        app.router.add_get("/metrics", self._metrics)
+        app.router.add_get("/healthz", self._health)
+        app.router.add_get("/readyz", self._readiness)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            await web.TCPSite(runner, host, port).start()
+            log.info("Metrics are at http://%s:%d/metrics", host, port)
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def _metrics(self, _: web.Request) -> web.Response:
+        # Lag comes from the broker, so it stays true for a stage that is stuck.
+        family = GaugeMetricFamily("rumorline_lag", "Records not yet finished", labels=["stage"])
+        for stage, behind in (await self._lags() or {}).items():
+            family.add_metric([stage], behind)
+        families = [*self._workers.collect(), family]
+        body = generate_latest(SimpleNamespace(collect=lambda: families))
+        return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def _health(self, _: web.Request) -> web.Response:
+        return _answer("unhealthy", self._workers.unhealthy())
+
+    async def _readiness(self, _: web.Request) -> web.Response:
+        broker = ["the broker"] if await self._lags() is None else []
+        return _answer("not ready", self._workers.unready() + broker)
+
+    async def _lags(self) -> dict[str, int] | None:
+        """None if the broker does not answer."""
+        with suppress(KafkaError, TimeoutError):
+            async with asyncio.timeout(BROKER_SECONDS):
+                stages = self._workers.stages
+                return {s.name: await lag(self._cluster, s, self._store) for s in stages}
+        return None
+
+
+def _answer(state: str, parts: list[str]) -> web.Response:
+    if parts:
+        return web.Response(status=503, text=f"{state}: {', '.join(parts)}\n")
+    return web.Response(text="ok\n")

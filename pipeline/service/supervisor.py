@@ -1,0 +1,68 @@
+"""A broker, the roles and their monitor, started and stopped together."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from pipeline.broker.local import AlreadyRunningError, LocalBroker, local_broker
+from pipeline.kafka.client import create_topics, on_cluster, with_broker
+from pipeline.kafka.cluster import Cluster
+from pipeline.processes import choose_port
+from pipeline.service.monitor import USUAL_PORT, Monitor
+from pipeline.service.workers import Workers, start_workers
+from pipeline.settings import Settings
+from pipeline.store import ModelStore
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    workers: Workers
+    broker: LocalBroker | None
+
+    def supervise(self, job: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
+        """Serve the endpoints while `job` runs. Fails as soon as a role or the broker stops."""
+        return on_cluster(self.settings, lambda cluster: self._supervise(cluster, job))
+
+    async def wait_until_ready(self) -> None:
+        while self.workers.unready():  # noqa: ASYNC110 - the state is in other processes
+            await asyncio.sleep(0.1)
+
+    async def _supervise(
+        self, cluster: Cluster, job: Callable[[Cluster], Awaitable[_Result]]
+    ) -> _Result:
+        host = self.settings.metrics_host
+        monitor = Monitor(self.workers, cluster, ModelStore(self.settings.home))
+        async with monitor.listening(
+            host, choose_port(self.settings.metrics_port, USUAL_PORT, host)
+        ):
+            task = asyncio.ensure_future(job(cluster))
+            try:
+                while not (await asyncio.wait([task], timeout=0.5))[0]:
+                    if self.broker:
+                        self.broker.check()
+                    self.workers.check()
+                return task.result()
+            finally:
+                task.cancel()
+
+
+@contextmanager
+def start_service(roles: Sequence[str], settings: Settings) -> Iterator[Service]:
+    """Use `settings.broker`; else the local broker, which this starts unless it is running."""
+    with ExitStack() as stack:
+        broker = None
+        if not settings.broker:
+            try:
+                broker = stack.enter_context(local_broker(settings.home, settings.cache))
+                settings = replace(settings, broker=broker.address)
+            except AlreadyRunningError:
+                settings = with_broker(settings)
+        create_topics(settings)
+        yield Service(settings, stack.enter_context(start_workers(roles, settings)), broker)

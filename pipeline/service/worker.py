@@ -1,0 +1,67 @@
+"""One role in a process of its own: `python -m pipeline.service.worker ROLE`."""
+
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Coroutine
+from contextlib import suppress
+
+import uvloop
+
+from pipeline import metrics
+from pipeline.agents.app import run_agent
+from pipeline.agents.cascades import CascadeAgent
+from pipeline.agents.intake import run_intake
+from pipeline.agents.opinions import OpinionAgent
+from pipeline.agents.roots import RootAgent
+from pipeline.kafka.cluster import Cluster, connect
+from pipeline.processes import collect_garbage_rarely
+from pipeline.reporting import EXPECTED_ERRORS, start_logging
+from pipeline.scoring.role import run_scorer_role
+from pipeline.settings import Settings, load_settings
+
+log = logging.getLogger(__name__)
+
+
+def jobs_of(role: str, cluster: Cluster, settings: Settings) -> list[Coroutine[None, None, None]]:
+    match role:
+        case "intake":
+            return [run_intake(cluster), run_agent(RootAgent, cluster)]
+        case "cascades":
+            return [run_agent(CascadeAgent, cluster)]
+        case "opinions":
+            return [run_agent(OpinionAgent, cluster)]
+        case _:
+            return [run_scorer_role(cluster, settings)]
+
+
+async def run_role(role: str, settings: Settings) -> None:
+    """Runs until SIGTERM, or until any of its jobs fails."""
+    this = asyncio.current_task()
+    assert this
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
+    with suppress(asyncio.CancelledError):
+        async with connect(settings) as cluster, asyncio.TaskGroup() as tasks:
+            for job in jobs_of(role, cluster, settings):
+                tasks.create_task(job)
+            while True:
+                metrics.HEARTBEAT.labels(role).set_to_current_time()
+                await asyncio.sleep(1)
+
+
+def main(role: str) -> None:
+    start_logging(role)
+    collect_garbage_rarely()
+    try:
+        uvloop.run(run_role(role, load_settings()))
+    except* EXPECTED_ERRORS as group:
+        cause: BaseException = group
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        log.error("%s", cause)
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -45,7 +45,7 @@ class EventIndex:
         self._vectors = np.zeros((0, dimension), np.float32)
 
     def event_of(self, source_id: str) -> str:
-        return self._ids[self._table["event"][self._rows[source_id]]]
+        return self._ids[int(self._table["event"][self._rows[source_id]])]
 
     def members(self, events: Iterable[str]) -> dict[str, list[str]]:
         """The sources now in each of these events; an event that has dissolved is left out."""

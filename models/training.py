@@ -105,7 +105,7 @@ def _fit_fused_head(
     signals["fade"] = np.tile(fade_signal(fade_logits), (2, 1))
 
     # A large event counts for less than its size, and each class keeps its true share.
-    weights = np.bincount(groups)[groups] ** -0.5
+    weights: Floats = 1 / np.sqrt(np.bincount(groups)[groups], dtype=np.float64)
     weights *= np.bincount(targets)[targets] / np.bincount(targets, weights)[targets]
     weights = np.concatenate([weights, weights * settings.blank_weight])
     return fit_head(signals, np.tile(targets, 2), weights, len(classes), settings.regularization)

@@ -26,13 +26,12 @@ class _Entry:
 class Backlog:
     """Keys with work outstanding.
 
-    A key is urgent once half of it is new, so a burst costs a geometric series: linear in all.
-    Any other key is due after a wait in proportion to its size, so no last change is left out.
+    A key is due at once when half of it is new, so a burst costs a geometric series: linear in
+    all. Any other is due after a wait in proportion to its size, so no last change is left out.
     """
 
     def __init__(self) -> None:
         self._entries: dict[str, _Entry] = {}
-        self._urgent: dict[str, None] = {}
 
     def __bool__(self) -> bool:
         return bool(self._entries)
@@ -49,14 +48,9 @@ class Backlog:
             entry = self._entries[key] = _Entry(cause, 0, cause.now + wait)
         entry.changes += changes
         if 2 * entry.changes >= size:
-            self._urgent[key] = None
-
-    def take_urgent(self) -> dict[str, Cause]:
-        """Remove the urgent keys. Each comes with the cause of its first change."""
-        taken = {key: self._entries.pop(key).first for key in self._urgent}
-        self._urgent.clear()
-        return taken
+            entry.due = cause.now
 
     def take_due(self, now: float) -> dict[str, Cause]:
-        self._urgent |= {key: None for key, entry in self._entries.items() if entry.due <= now}
-        return self.take_urgent()
+        """Remove the keys that are due. Each comes with the cause of its first change."""
+        due = [key for key, entry in self._entries.items() if entry.due <= now]
+        return {key: self._entries.pop(key).first for key in due}

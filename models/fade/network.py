@@ -14,7 +14,7 @@ from models.opinions import Floats
 from models.settings import FadeSettings
 from models.tree import Positions
 
-GRAPHS_PER_PASS = 256
+GRAPHS_PER_PASS = 64
 MIN_STEPS_PER_EPOCH = 8
 
 

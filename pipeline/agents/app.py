@@ -4,7 +4,6 @@ import asyncio
 import tempfile
 
 import faust
-from faust.types import StreamT
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
@@ -29,7 +28,7 @@ async def run_agent(kind: type[Agent], cluster: Cluster) -> None:
             runner = AgentRunner(kind, cluster, producer, changelog)
 
             @app.agent(app.topic(cluster.name(source)), name=kind.stage.name, concurrency=1)
-            async def consume(stream: StreamT[bytes]) -> None:
+            async def consume(stream: faust.Stream[bytes]) -> None:
                 try:
                     async for event in stream.noack().events():
                         await runner.handle(event)

@@ -12,7 +12,6 @@ that Kafka delivers, and the unacknowledged records then produce their output ag
 """
 
 import asyncio
-import logging
 import time
 from collections import deque
 from collections.abc import Awaitable
@@ -29,23 +28,25 @@ from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.records import unseal
 
-log = logging.getLogger(__name__)
+Event = EventT[bytes]
+Changelog = TableT[bytes, bytes]
 
 TICK_SECONDS = 0.02
 # Under load, waiting keys get a tenth of the time, and so gather more changes.
 REST_PER_FLUSH = 9
+LONGEST_REST = 3.0
 
 
 @dataclass
 class _Partition:
     agent: Agent
     next_offset: int
-    unacknowledged: deque[EventT] = field(default_factory=deque)
+    unacknowledged: deque[Event] = field(default_factory=deque)
 
 
 class AgentRunner:
     def __init__(
-        self, kind: type[Agent], cluster: Cluster, producer: AIOKafkaProducer, changelog: TableT
+        self, kind: type[Agent], cluster: Cluster, producer: AIOKafkaProducer, changelog: Changelog
     ) -> None:
         self._kind = kind
         self._cluster = cluster
@@ -58,7 +59,7 @@ class AgentRunner:
         # Output must reach the producer in the order in which it was made.
         self._turn = asyncio.Lock()
 
-    async def handle(self, event: EventT) -> None:
+    async def handle(self, event: Event) -> None:
         message = event.message
         assert message.value is not None
         async with self._turn:
@@ -68,11 +69,11 @@ class AgentRunner:
             agent, batch = partition.agent, unseal(message.value)
             cause = Cause(message.offset, batch.arrived, time.monotonic())
             size = agent.apply(batch.content, cause, self._outbox)
-            await self._flush(agent, agent.backlog.take_urgent(), batch.arrived)
+            await self._send(batch.arrived)
 
             # Plain assignment would hide the delivery, whose failure Faust only logs.
             key = _entry_key(message.partition, message.offset)
-            self._changelog.data[key] = message.value  # type: ignore[attr-defined]
+            self._changelog.data[key] = message.value
             delivery = self._changelog.send_changelog(message.partition, key, message.value)
             self._deliveries.append(delivery)
             partition.next_offset += 1
@@ -85,11 +86,9 @@ class AgentRunner:
         """Flush the keys that are due, and acknowledge the records that are finished."""
         while await self._has_work.wait():
             async with self._turn:
-                started = time.thread_time()
-                finished = [
-                    event for p in self._partitions.values() for event in await self._tick(p)
-                ]
-                rest = (time.thread_time() - started) * REST_PER_FLUSH
+                started = time.monotonic()
+                finished = await self._flush(started)
+                rest = min((time.monotonic() - started) * REST_PER_FLUSH, LONGEST_REST)
                 deliveries, self._deliveries = self._deliveries, []
                 if not any(partition.unacknowledged for partition in self._partitions.values()):
                     self._has_work.clear()
@@ -97,25 +96,28 @@ class AgentRunner:
             for event in finished:
                 event.ack()
             self._report_size()
-            await asyncio.sleep(min(TICK_SECONDS + rest, 3))
+            await asyncio.sleep(TICK_SECONDS + rest)
 
     async def keep_only(self, partitions: set[int]) -> None:
         async with self._turn:
             self._partitions = {n: p for n, p in self._partitions.items() if n in partitions}
         self._report_size()
 
-    async def _tick(self, partition: _Partition) -> list[EventT]:
-        agent, waiting = partition.agent, partition.unacknowledged
-        await self._flush(agent, agent.backlog.take_due(time.monotonic()), time.time())
-        oldest = agent.backlog.oldest_offset
-        finished = []
-        while waiting and (oldest is None or waiting[0].message.offset < oldest):
-            finished.append(waiting.popleft())
+    async def _flush(self, now: float) -> list[Event]:
+        """Send what is due. Returns the records that are finished once that is delivered."""
+        finished, arrived = [], time.time()
+        for partition in self._partitions.values():
+            backlog, waiting = partition.agent.backlog, partition.unacknowledged
+            due = backlog.take_due(now)
+            partition.agent.flush(due, self._outbox)
+            arrived = min([arrived, *(cause.arrived for cause in due.values())])
+            oldest = backlog.oldest_offset
+            while waiting and (oldest is None or waiting[0].message.offset < oldest):
+                finished.append(waiting.popleft())
+        await self._send(arrived)
         return finished
 
-    async def _flush(self, agent: Agent, keys: dict[str, Cause], arrived: float) -> None:
-        agent.flush(keys, self._outbox)
-        arrived = min([arrived, *(cause.arrived for cause in keys.values())])
+    async def _send(self, arrived: float) -> None:
         self._deliveries += await self._outbox.send(self._cluster, self._producer, arrived)
 
     async def _restore(self, number: int, end: int) -> _Partition:

@@ -30,7 +30,7 @@ class Outcome:
 def print_summary(outcome: Outcome) -> None:
     dump, holdout, card = outcome.dump, outcome.holdout, outcome.card
     truth = {v.id: class_of(dump.latest_labels.get(v.id), card.classes) for v in outcome.verdicts}
-    given = Counter(verdict.label for verdict in outcome.verdicts)
+    given = Counter(str(verdict.label) for verdict in outcome.verdicts)
     withheld = Counter(name for name in truth.values() if name)
     right = Counter(str(v.label) for v in outcome.verdicts if v.label == truth[v.id])
 
@@ -38,7 +38,7 @@ def print_summary(outcome: Outcome) -> None:
     table = Table("class", *numbers, box=box.SIMPLE_HEAD)
     for name in card.classes:
         table.add_row(
-            name, *(f"{dict(counts).get(name, 0):,}" for counts in (given, withheld, right))
+            name, *(f"{counts[name]:,}" for counts in (given, withheld, right))
         )
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)

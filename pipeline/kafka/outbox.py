@@ -10,7 +10,7 @@ from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.records import partition_of, seal
 from topics.catalog import Topic
 
-BATCH_BYTES = 512 << 10
+BATCH_BYTES = 1 << 20
 
 
 class Outbox:

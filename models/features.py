@@ -5,7 +5,7 @@ from scipy.special import log_softmax
 
 from models.cascade import CascadeView
 from models.classes import Classes
-from models.opinions import Crowd, Floats, class_evidence
+from models.opinions import Floats, summed_belief
 from models.tree import climb, without_cycles
 
 # Timing stops at a day: how long a cascade ran gives away when it was collected.
@@ -40,20 +40,21 @@ def shape_features(view: CascadeView) -> Floats:
     )
 
 
-def crowd_features(crowd: Crowd, sharers: int, classes: Classes, alpha: float) -> Floats:
-    """How much evidence the crowd has for each class: in all, per sharer, and as a belief."""
-    evidence = class_evidence(crowd, classes, alpha)
-    return np.concatenate(
-        [np.log1p(evidence), np.sqrt(evidence / max(sharers, 1)), evidence / (1 + evidence.sum())]
-    )
+def crowd_features(view: CascadeView, classes: Classes, alpha: float) -> Floats:
+    """Each class's part of the crowd's belief, and its belief per sharer.
+
+    Unlike the consensus, a plain sum does not let a few very sure users outweigh the rest.
+    """
+    belief = summed_belief(view.crowd, classes, alpha)
+    parts = (belief + 1 / len(classes)) / (belief.sum() + 1)
+    return np.concatenate([parts, belief / max(view.sharers, 1)])
 
 
 def cascade_signals(view: CascadeView, classes: Classes, alpha: float) -> dict[str, Floats]:
     """The signals that depend on this cascade alone."""
-    author = class_evidence([(view.author, 1)], classes, alpha)
     return {
-        "crowd": crowd_features(view.crowd, view.sharers, classes, alpha),
-        "author": author / (1 + author.sum()),
+        "crowd": crowd_features(view, classes, alpha),
+        "author": summed_belief([(view.author, 1)], classes, alpha),
         "shape": shape_features(view),
     }
 

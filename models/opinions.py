@@ -26,27 +26,28 @@ Crowd = Sequence[tuple[History, int]]
 Floats = NDArray[np.float64]
 
 
-def class_evidence(crowd: Crowd, classes: Classes, alpha: float) -> Floats:
-    """The crowd's evidence for each class."""
-    return _evidence(crowd, _membership(classes), alpha)
+def summed_belief(crowd: Crowd, classes: Classes, alpha: float) -> Floats:
+    """The crowd's belief in each class, added over its users."""
+    users, beliefs = _beliefs(crowd, _membership(classes), alpha)
+    return users @ beliefs
 
 
 def consensus(crowd: Crowd, classes: Classes, alpha: float) -> tuple[float, float, float]:
     """The crowd's trust, distrust and uncertainty. `unverified` counts as unlabelled."""
     sides = np.array([(name in REAL, name in FAKE) for name in classes], dtype=np.float64)
-    real, fake = _evidence(crowd, _membership(classes) @ sides, alpha).tolist()
+    users, beliefs = _beliefs(crowd, _membership(classes) @ sides, alpha)
+    uncertainties = 1 - beliefs.sum(axis=1, keepdims=True)
+    real, fake = (users @ (beliefs / uncertainties)).tolist()
     total = 1 + real + fake
     return real / total, fake / total, 1 / total
 
 
-def _evidence(crowd: Crowd, membership: Floats, alpha: float) -> Floats:
-    """The sum of belief / uncertainty, where `membership` maps labels to beliefs."""
+def _beliefs(crowd: Crowd, membership: Floats, alpha: float) -> tuple[Floats, Floats]:
+    """For each history, its number of users and their beliefs. `membership` groups labels."""
     rows = [(users, *history) for history, users in crowd if history != NO_HISTORY]
     table = np.array(rows, dtype=np.float64).reshape(-1, 1 + len(NO_HISTORY))
-    users, shares, counts = table[:, :1], table[:, 1:2], table[:, 2:] @ membership
-    belief = (1 - alpha) * counts / shares
-    uncertainty = 1 - belief.sum(axis=1, keepdims=True)
-    return np.asarray((users * belief / uncertainty).sum(axis=0))
+    users, shares, counts = table[:, 0], table[:, 1:2], table[:, 2:]
+    return users, (1 - alpha) * counts @ membership / shares
 
 
 @cache

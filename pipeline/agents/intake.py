@@ -24,6 +24,8 @@ KEPT_BYTES = 1 << 20
 async def run_intake(cluster: Cluster) -> None:
     outbox = Outbox(cluster.sizes)
     posts_topic = cluster.name(POSTS)
+    for topic in INTAKE.inputs:
+        metrics.DEAD_LETTERS.labels(topic.name).inc(0)
     async with cluster.producer() as producer, join(cluster, INTAKE) as member:
         while True:
             records = await member.fetch(BATCH_SIZE, BATCH_DEADLINE)

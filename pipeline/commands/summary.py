@@ -37,9 +37,7 @@ def print_summary(outcome: Outcome) -> None:
     numbers = (Column(name, justify="right") for name in ("verdicts", "withheld labels", "right"))
     table = Table("class", *numbers, box=box.SIMPLE_HEAD)
     for name in card.classes:
-        table.add_row(
-            name, *(f"{counts[name]:,}" for counts in (given, withheld, right))
-        )
+        table.add_row(name, *(f"{counts[name]:,}" for counts in (given, withheld, right)))
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     console.print(f"\nRumorline on {dump.name}", style="bold")

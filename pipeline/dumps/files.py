@@ -21,6 +21,7 @@ MAX_ARCHIVE_BYTES = 2 << 30
 MAX_ARCHIVE_FILES = 1_000_000
 
 Opener = Callable[[], IO[bytes]]
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
 _DAMAGED = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
 
 
@@ -66,6 +67,8 @@ def open_files(path: Path) -> Iterator[Files]:
                 yield _visible({item.filename: partial(archive.open, item) for item in members})
         elif tarfile.is_tarfile(path):
             yield _visible(_read_tar(path))
+        elif path.suffix.lower() in _ARCHIVE_SUFFIXES:
+            raise UserError(f"{path} is a damaged archive")
         else:
             yield Files({PurePosixPath(path.name): _opener(path)})
     except _DAMAGED as error:

@@ -104,7 +104,7 @@ async def connect(settings: Settings) -> AsyncIterator[Cluster]:
             admin = await _retry(start_admin)
         except (KafkaError, ValueError) as error:
             raise UserError(
-                f"cannot reach Kafka at {address}: start it, or correct RUMORLINE_BROKER (host:port)"
+                f"cannot reach Kafka at {address}: start it, or correct RUMORLINE_BROKER"
             ) from error
         offsets = await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=address))
         cluster = Cluster(address, settings.topic_prefix, admin, offsets)

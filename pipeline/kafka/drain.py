@@ -39,7 +39,7 @@ async def drain(cluster: Cluster, store: ModelStore, patience: float) -> None:
     # A scorer on another machine may have a model, and has then committed offsets.
     if not store.current() and not await cluster.committed(SCORER):
         log.warning(
-            "Cascades are assembled, but there is no model to score them: run `rumorline train DUMP`"
+            "Cascades are assembled, but no model can score them: run `rumorline train DUMP`"
         )
         return
     for stage in SCORING:

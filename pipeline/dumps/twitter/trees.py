@@ -68,9 +68,10 @@ def _read_edges(files: Files, path: PurePosixPath, dump: Dump) -> tuple[Parents,
         child = (float(delay), user, tweet)
         if parent_user.upper() != "ROOT":
             edges.append(((float(parent_delay), parent_user, parent_tweet), child))
-        elif named_root is None:
+            continue
+        parents[child] = set()
+        if named_root is None:
             named_root = child
-            parents[child] = set()
             dump.repairs["root_line_not_first"] += bool(edges)
 
     distinct = set(edges)

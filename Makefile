@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/installed
+
+.PHONY: run test lint schemas lock
+
+run: $(READY)
+	@$(BIN)/rumorline run $(if $(DUMP),"$$DUMP")
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+schemas: $(READY)
+	$(BIN)/python -m topics.schemas docs/schemas
+
+# Needs uv.
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
+		--output-file requirements.txt pyproject.toml
+
+$(READY): pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Rumorline needs Python 3.11 or later: make PYTHON=...")'
+	@echo "Installing dependencies into .venv (a few minutes, once)" >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.txt --editable .
+	@touch $@

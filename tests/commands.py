@@ -1,0 +1,123 @@
+"""Running the installed command as a user does."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.error import URLError
+from urllib.request import urlopen
+
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from pipeline.processes import choose_port
+
+COMMAND = Path(sys.executable).with_name("rumorline")
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+    return result
+
+
+def survivors(processes):
+    return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+
+
+def by_id(json_lines):
+    verdicts = (json.loads(line) for line in json_lines.splitlines() if line)
+    return {verdict["id"]: verdict for verdict in verdicts}
+
+
+class Background:
+    def __init__(self, process, log_file, port=None):
+        self.process = process
+        self.log_file = log_file
+        self.port = port
+
+    @property
+    def log(self):
+        return self.log_file.read_text()
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def get(self, path):
+        with urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=10) as response:
+            return response.read().decode()
+
+    def is_ready(self):
+        assert self.process.poll() is None, self.log
+        try:
+            return self.get("/readyz") == "ok\n"
+        except URLError:
+            return False
+
+    def metric(self, name, **labels):
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(self.get("/metrics"))
+            for sample in family.samples
+            if sample.name == name and labels.items() <= sample.labels.items()
+        )
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)
+
+
+class Rumorline:
+    def __init__(self, home, **settings):
+        self.home = home
+        home.mkdir(exist_ok=True)
+        self.settings = {"home": home, **settings}
+        self._started = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for background in reversed(self._started):
+            background.stop()
+            print(background.log)
+
+    def run(self, *arguments, fails=False):
+        result = subprocess.run(
+            **self._command(arguments), capture_output=True, text=True, timeout=600
+        )
+        assert (result.returncode != 0) == fails, result.stderr
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    def start(self, *arguments, port=None):
+        log_file = self.home / f"{len(self._started)}.log"
+        with log_file.open("wb") as log:
+            process = subprocess.Popen(**self._command(arguments), stdout=log, stderr=log)
+        self._started.append(Background(process, log_file, port))
+        return self._started[-1]
+
+    def serve(self, *arguments):
+        port = choose_port(None)
+        server = self.start("serve", "--metrics-port", port, *arguments, port=port)
+        wait_for(server.is_ready)
+        return server
+
+    def drained(self):
+        return by_id(self.run("verdicts", "--wait").stdout)
+
+    def scored(self, dump, *arguments):
+        return by_id(self.run("score", dump, *arguments).stdout)
+
+    def copy_models(self, home):
+        shutil.copytree(home / "models", self.home / "models")
+
+    def _command(self, arguments):
+        variables = {f"RUMORLINE_{name.upper()}": str(v) for name, v in self.settings.items()}
+        command = [COMMAND, *map(str, arguments)]
+        return {"args": command, "env": os.environ | variables, "cwd": self.home}

@@ -1,0 +1,52 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from models.events import EventIndex, Source, infer_events
+from models.settings import EventSettings
+
+DAY = 86_400
+SETTINGS = EventSettings(similarity=0.6, window_days=2)
+
+
+def source(name, day, degrees):
+    angle = np.radians(degrees)
+    return Source(name, day * DAY, np.array([np.cos(angle), np.sin(angle)], np.float16))
+
+
+def test_an_event_is_a_chain_of_similar_sources_close_in_time():
+    sources = [
+        source("a", 0, 0),
+        source("b", 2, 40),
+        source("c", 3, 80),
+        source("other", 1, 180),
+        source("late", 9, 0),
+    ]
+    expected = {"a": "a", "b": "a", "c": "a", "other": "other", "late": "late"}
+    assert infer_events(sources, SETTINGS) == expected
+
+
+def test_sources_without_text_are_events_of_their_own():
+    blank = [Source(name, 0, np.zeros(2, np.float16)) for name in "ab"]
+    assert infer_events(blank, SETTINGS) == {"a": "a", "b": "b"}
+
+
+names = st.sampled_from("abcdefgh")
+changes = names | st.builds(source, names, st.integers(0, 6), st.sampled_from(range(0, 200, 40)))
+
+
+@given(st.lists(changes, max_size=25))
+def test_events_depend_only_on_the_final_set_and_every_change_is_reported(steps):
+    index, present, before = EventIndex(SETTINGS, 2), {}, {}
+    for step in steps:
+        if isinstance(step, str):
+            present.pop(step, None)
+            touched = index.update([], [step])
+        else:
+            present[step.id] = step
+            touched = index.update([step])
+        events = {name: index.event_of(name) for name in present}
+        assert events == infer_events(sorted(present.values(), key=lambda s: s.id), SETTINGS)
+        moved = before.items() ^ events.items()
+        assert {event for _, event in moved} <= touched
+        before = events

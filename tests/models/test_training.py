@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from models.card import ModelCard
+from models.classes import TWO_CLASSES
+from models.corpus import views_with_opinions
+from models.errors import ModelError
+from models.judge import Judge
+from models.settings import FadeSettings, ModelSettings
+from models.storage import WEIGHTS, load_detector, save_detector
+from models.training import train_detector
+from pipeline.dumps.sample import make_sample
+
+SETTINGS = ModelSettings(fade=FadeSettings(epochs=4))
+SAMPLE = make_sample()
+UNSEEN = {root for root, event in SAMPLE.events.items() if int(event.split("-")[-1]) >= 36}
+KNOWN = {root: label for root, label in SAMPLE.latest_labels.items() if root not in UNSEEN}
+
+
+@pytest.fixture(scope="module")
+def train(encoder, host):
+    def fit(labels, host=host):
+        cascades = {root: SAMPLE.cascades[root] for root in labels}
+        return train_detector(cascades, labels, SAMPLE.events, SETTINGS, encoder, host)
+
+    return fit
+
+
+@pytest.fixture(scope="module")
+def detector(train):
+    return train(KNOWN)
+
+
+@pytest.fixture
+def stored(detector, tmp_path):
+    save_detector(
+        detector, ModelCard("v1", detector.classes, SETTINGS, ["sample"], False), tmp_path
+    )
+    return tmp_path
+
+
+def judgements(detector, labels=KNOWN):
+    views = views_with_opinions(SAMPLE.cascades, labels)
+    judge = Judge(detector)
+    found = judge.judge(judge.update(detector.read(views, detector.embed(views))))
+    return {judgement.reading.id: judgement for judgement in found}
+
+
+def probabilities(detector):
+    return np.array([list(found.probabilities.values()) for found in judgements(detector).values()])
+
+
+def test_it_learns_to_judge_unseen_events(detector):
+    found = judgements(detector)
+    assert np.mean([found[root].label == SAMPLE.latest_labels[root] for root in UNSEEN]) > 0.6
+
+
+def test_without_any_history_it_is_less_sure(detector):
+    def sureness(labels):
+        found = judgements(detector, labels)
+        return np.mean([max(found[root].probabilities.values()) for root in UNSEEN])
+
+    assert sureness({}) < sureness(KNOWN)
+
+
+def test_a_cascade_does_not_echo_its_own_label(detector):
+    root = min(UNSEEN)
+    assert judgements(detector, KNOWN | {root: "true"})[root] == judgements(detector)[root]
+
+
+def test_two_class_labels_give_a_two_class_model(train):
+    labels = {root: name if name == "non-rumor" else "rumor" for root, name in KNOWN.items()}
+    found = judgements(train(labels), labels)
+    assert {tuple(judgement.probabilities) for judgement in found.values()} == {TWO_CLASSES}
+    assert np.mean([found[root].label == name for root, name in labels.items()]) > 0.8
+
+
+def test_a_class_without_training_items_is_never_the_label(train):
+    labels = {root: name for root, name in KNOWN.items() if name in ("true", "false")}
+    assert {found.label for found in judgements(train(labels), labels).values()} == {
+        "true",
+        "false",
+    }
+
+
+def test_one_class_or_too_few_events_give_a_clear_message(train):
+    with pytest.raises(ModelError, match="only `true`"):
+        train(dict.fromkeys(KNOWN, "true"))
+    with pytest.raises(ModelError, match="too few labels"):
+        train({root: KNOWN[root] for root in ("synthetic-0-0", "synthetic-1-0")})
+
+
+def test_training_through_dgl_gives_the_same_model(train, detector, host):
+    pytest.importorskip("dgl", reason="needs the `dgl` extra")
+    through_dgl = train(KNOWN, replace(host, backend="dgl"))
+    assert probabilities(through_dgl) == pytest.approx(probabilities(detector), abs=0.02)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_cuda_trains_and_serves_as_the_cpu_does(train, detector, stored, host):
+    cuda = replace(host, device=torch.device("cuda"))
+    for other in (load_detector(stored, cuda), train(KNOWN, cuda)):
+        same = probabilities(other).argmax(axis=1) == probabilities(detector).argmax(axis=1)
+        assert same.mean() > 0.9
+
+
+def test_a_stored_model_judges_the_same_and_holds_no_user(detector, stored, host):
+    assert probabilities(load_detector(stored, host)) == pytest.approx(probabilities(detector))
+    assert {file.name for file in stored.iterdir()} == {"model.json", WEIGHTS}
+    assert not any(b"synthetic-user" in file.read_bytes() for file in stored.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        (WEIGHTS, "junk", "damaged"),
+        ("model.json", "{", "damaged"),
+        ("model.json", '{"format": 2}', "upgrade"),
+    ],
+)
+def test_a_damaged_or_newer_model_is_refused(stored, host, name, content, reason):
+    (stored / name).write_text(content)
+    with pytest.raises(ModelError, match=reason):
+        load_detector(stored, host)

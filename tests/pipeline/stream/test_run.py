@@ -1,0 +1,54 @@
+import re
+import signal
+
+import pytest
+
+from pipeline.dumps import jsonl, read_dump
+from pipeline.dumps.dump import Dump
+from tests.commands import by_id, survivors, wait_for
+from tests.kafka import assert_same_verdicts, topic_names
+
+
+def test_run_on_the_sample_and_its_model_is_then_current(rumorline):
+    summary = rumorline.run("run", "--out", "verdicts.jsonl").stdout
+    verdicts = by_id((rumorline.home / "verdicts.jsonl").read_text())
+    assert f"Streamed {len(verdicts)} " in summary
+    assert "synthetic" in summary
+    assert "posts per second" in summary
+    assert float(re.search(r"Accuracy +([\d.]+)%", summary)[1]) > 50
+    current = (rumorline.home / "models" / "current").read_text().strip()
+    assert {verdict["model"] for verdict in verdicts.values()} == {current}
+
+
+def test_run_leaves_a_deployment_as_it_was(deployment, trained_home, sample_folder):
+    deployment.copy_models(trained_home)
+    deployment.run("run", sample_folder)
+    pointers = [home / "models" / "current" for home in (deployment.home, trained_home)]
+    assert pointers[0].read_text() == pointers[1].read_text()
+    prefix = deployment.settings["topic_prefix"]
+    assert not [name for name in topic_names(deployment) if name.startswith(prefix)]
+
+
+def test_ctrl_c_leaves_no_process_behind(rumorline):
+    job = rumorline.start("run")
+    wait_for(lambda: len(job.family()) >= 5, 300)
+    family = job.family()
+    job.process.send_signal(signal.SIGINT)
+    assert job.process.wait(60) != 0
+    assert not survivors(family)
+    assert "Traceback" not in job.log
+
+
+@pytest.mark.parametrize("name", ["twitter15", "twitter16"])
+def test_run_on_a_released_corpus_is_accurate_and_agrees_with_score(rumorline, corpus, name):
+    rumorline.run("run", corpus(name), "--out", "verdicts.jsonl")
+    verdicts = by_id((rumorline.home / "verdicts.jsonl").read_text())
+    dump = read_dump(corpus(name))
+    assert verdicts.keys() == dump.test_ids
+    right = sum(verdict["label"] == dump.latest_labels[root] for root, verdict in verdicts.items())
+    assert right / len(verdicts) >= 0.55
+
+    history = [label for label in dump.labels if label.id not in dump.test_ids]
+    jsonl.write(Dump(name, dump.posts, history), rumorline.home / "withheld")
+    scored = rumorline.scored("withheld")
+    assert_same_verdicts(verdicts, {root: scored[root] for root in verdicts})

@@ -5,6 +5,7 @@ import json
 
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient
 
 
 def produce(deployment, topic, messages):
@@ -33,12 +34,25 @@ def consume(deployment, topic):
     return asyncio.run(read())
 
 
-def topic_names(deployment):
+def administer(broker, request):
     async def ask():
-        async with AIOKafkaConsumer(bootstrap_servers=deployment.settings["broker"]) as consumer:
-            return await consumer.topics()
+        admin = AIOKafkaAdminClient(bootstrap_servers=broker)
+        await admin.start()
+        try:
+            return await request(admin)
+        finally:
+            await admin.close()
 
     return asyncio.run(ask())
+
+
+def topic_names(deployment):
+    return administer(deployment.settings["broker"], AIOKafkaAdminClient.list_topics)
+
+
+def delete_topic(deployment, topic):
+    name = deployment.settings["topic_prefix"] + topic
+    administer(deployment.settings["broker"], lambda admin: admin.delete_topics([name]))
 
 
 def assert_same_verdicts(streamed, scored):

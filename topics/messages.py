@@ -10,16 +10,11 @@ MAX_ID_LENGTH = 256
 
 Kind = Literal["source", "reply", "repost", "quote", "delete"]
 LabelName = Literal["non-rumor", "true", "false", "unverified", "rumor"]
-Id = Annotated[
-    str,
-    Meta(min_length=1, max_length=MAX_ID_LENGTH, extra_json_schema={"type": ["string", "integer"]}),
-]
+# On the wire, an Id may also be an integer and a Time a number.
+Id = Annotated[str, Meta(title="Id", min_length=1, max_length=MAX_ID_LENGTH)]
 Time = Annotated[
     datetime,
-    Meta(
-        description="ISO 8601 (UTC if it has no offset), or seconds since 1970.",
-        extra_json_schema={"type": ["string", "number"]},
-    ),
+    Meta(title="Time", description="ISO 8601 (UTC if it has no offset), or seconds since 1970."),
 ]
 
 

@@ -9,6 +9,8 @@ A record is acknowledged only when, in this order:
 
 After a crash or a rebalance, the agent is rebuilt from the entries before the first record
 that Kafka delivers, and the unacknowledged records then produce their output again.
+
+Around a rebalance Faust can repeat a record or pass over one, so offsets are checked here.
 """
 
 import asyncio
@@ -17,7 +19,7 @@ from collections import deque
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
-from aiokafka import AIOKafkaProducer
+from aiokafka import AIOKafkaProducer, TopicPartition
 from faust.types import EventT, TableT
 
 from pipeline import metrics
@@ -39,8 +41,10 @@ LONGEST_REST = 3.0
 
 @dataclass
 class _Partition:
+    number: int
     agent: Agent
-    next_offset: int
+    generation: int | None = None
+    next_offset: int = 0
     unacknowledged: deque[Event] = field(default_factory=deque)
 
 
@@ -62,25 +66,21 @@ class AgentRunner:
     async def handle(self, event: Event) -> None:
         message = event.message
         assert message.value is not None
+        number, offset, generation = message.partition, message.offset, message.generation_id
         async with self._turn:
-            partition = self._partitions.get(message.partition)
-            if partition is None or partition.next_offset != message.offset:
-                partition = await self._restore(message.partition, message.offset)
-            agent, batch = partition.agent, unseal(message.value)
-            cause = Cause(message.offset, batch.arrived, time.monotonic())
-            size = agent.apply(batch.content, cause, self._outbox)
-            await self._send(batch.arrived)
-
-            # Plain assignment would hide the delivery, whose failure Faust only logs.
-            key = _entry_key(message.partition, message.offset)
-            self._changelog.data[key] = message.value
-            delivery = self._changelog.send_changelog(message.partition, key, message.value)
-            self._deliveries.append(delivery)
-            partition.next_offset += 1
+            partition = self._partitions.get(number)
+            # In an earlier generation, another worker may have had the partition meanwhile.
+            if not partition or (
+                partition.generation != generation and partition.next_offset != offset
+            ):
+                partition = await self._restore(number, offset)
+            partition.generation = generation
+            if partition.next_offset < offset:
+                await self._fill_gap(partition, offset)
+            if partition.next_offset == offset:
+                await self._apply(partition, message.value)
             partition.unacknowledged.append(event)
         self._has_work.set()
-        metrics.RECORDS.labels(self._kind.stage.name).inc()
-        metrics.count_batch(self._kind.stage.name, size)
 
     async def settle_forever(self) -> None:
         """Flush the keys that are due, and acknowledge the records that are finished."""
@@ -120,25 +120,50 @@ class AgentRunner:
     async def _send(self, arrived: float) -> None:
         self._deliveries += await self._outbox.send(self._cluster, self._producer, arrived)
 
+    async def _apply(self, partition: _Partition, record: bytes) -> None:
+        batch = unseal(record)
+        cause = Cause(partition.next_offset, batch.arrived, time.monotonic())
+        size = partition.agent.apply(batch.content, cause, self._outbox)
+        await self._send(batch.arrived)
+        # Plain assignment would hide the delivery, whose failure Faust only logs.
+        key = _entry_key(partition)
+        self._changelog.data[key] = record
+        self._deliveries.append(self._changelog.send_changelog(partition.number, key, record))
+        partition.next_offset += 1
+        metrics.RECORDS.labels(self._kind.stage.name).inc()
+        metrics.count_batch(self._kind.stage.name, size)
+
     async def _restore(self, number: int, end: int) -> _Partition:
-        agent = self._kind()
-        for offset in range(end):
-            entry = self._changelog.get(_entry_key(number, offset))
-            if entry is None:
-                raise UserError(
-                    f"the {agent.stage.name} agent's changelog lacks offset {offset} of partition "
-                    f"{number}, so its state is incomplete: replay into a new `topic_prefix`"
-                )
+        partition = self._partitions[number] = _Partition(number, self._kind())
+        agent = partition.agent
+        while partition.next_offset < end and (entry := self._changelog.get(_entry_key(partition))):
             # All output of these batches is in Kafka already.
-            agent.apply(unseal(entry).content, Cause(offset, 0, 0), Outbox(self._cluster.sizes))
+            discarded = Outbox(self._cluster.sizes)
+            agent.apply(unseal(entry).content, Cause(partition.next_offset, 0, 0), discarded)
             agent.backlog = Backlog()
+            partition.next_offset += 1
             await asyncio.sleep(0)
-        self._partitions[number] = _Partition(agent, end)
-        return self._partitions[number]
+        return partition
+
+    async def _fill_gap(self, partition: _Partition, end: int) -> None:
+        """Apply the records before `end` straight from the input topic."""
+        place = TopicPartition(self._cluster.name(self._kind.stage.inputs[0]), partition.number)
+        async with self._cluster.consumer() as consumer:
+            consumer.assign([place])
+            consumer.seek(place, partition.next_offset)
+            while partition.next_offset < end:
+                record = await consumer.getone()
+                if record.offset != partition.next_offset:
+                    raise UserError(
+                        f"offset {partition.next_offset} of {place.topic} partition "
+                        f"{place.partition} expired unread: replay into a new `topic_prefix`"
+                    )
+                await self._apply(partition, record.value)
 
     def _report_size(self) -> None:
         self._kind.size_metric.set(sum(p.agent.size for p in self._partitions.values()))
 
 
-def _entry_key(partition: int, offset: int) -> bytes:
-    return b"%d:%d" % (partition, offset)
+def _entry_key(partition: _Partition) -> bytes:
+    """The changelog key of the partition's next batch."""
+    return b"%d:%d" % (partition.number, partition.next_offset)

@@ -68,7 +68,9 @@ def test_the_full_tier_embeds_replies_as_it_does_sources(host, encoder):
 
 def test_a_folder_with_another_architecture_works(tmp_path, host):
     tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_ENCODER)
-    config = transformers.DistilBertConfig(vocab_size=len(tokenizer), n_layers=1, dim=24, hidden_dim=48)
+    config = transformers.DistilBertConfig(
+        vocab_size=len(tokenizer), n_layers=1, dim=24, hidden_dim=48
+    )
     folder = str(tmp_path / "encoder")
     transformers.DistilBertModel(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)

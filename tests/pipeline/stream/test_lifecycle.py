@@ -2,7 +2,7 @@ import json
 import time
 
 from tests.commands import survivors, wait_for
-from tests.kafka import assert_same_verdicts, consume, produce
+from tests.kafka import assert_same_verdicts, consume, delete_topic, produce
 
 
 def lines(folder, name):
@@ -62,6 +62,20 @@ def test_a_worker_can_join_and_leave_in_mid_stream(deployment, trained_home, sam
     assert first.stop() == 0
     assert replay.process.wait(90) == 0
     assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder))
+
+
+def test_a_lost_changelog_is_made_good_from_the_input(deployment, trained_home, sample_folder):
+    deployment.copy_models(trained_home)
+    posts = lines(sample_folder, "posts")
+    server = deployment.serve()
+    produce(deployment, "posts", posts[::2])
+    deployment.drained()
+    server.stop()
+    delete_topic(deployment, "rumorline-cascades-changelog")
+
+    deployment.serve()
+    produce(deployment, "posts", posts[1::2])
+    assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder, "--no-labels"))
 
 
 def test_replay_keeps_time_order_and_pace(deployment, tmp_path):

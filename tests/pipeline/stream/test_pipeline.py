@@ -1,4 +1,3 @@
-import asyncio
 import base64
 import json
 import random
@@ -9,11 +8,10 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from tests.commands import Rumorline, by_id, wait_for
-from tests.kafka import assert_same_verdicts, consume, produce
+from tests.kafka import administer, assert_same_verdicts, consume, produce
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -154,13 +152,11 @@ def test_every_documented_metric_is_served_and_the_drained_pipeline_has_no_lag(l
 
 
 def test_topics_have_their_partitions_and_compaction(broker):
-    async def describe():
-        admin = AIOKafkaAdminClient(bootstrap_servers=broker)
-        await admin.start()
-        topics = await admin.describe_topics(["posts", "labels", "verdicts"])
-        resource = ConfigResource(ConfigResourceType.TOPIC, "verdicts", {"cleanup.policy": None})
-        (configs,) = await admin.describe_configs([resource])
-        await admin.close()
-        return {t["topic"]: len(t["partitions"]) for t in topics}, configs.resources[0][4][0][1]
-
-    assert asyncio.run(describe()) == ({"posts": 4, "labels": 1, "verdicts": 4}, "compact")
+    topics = administer(
+        broker, lambda admin: admin.describe_topics(["posts", "labels", "verdicts"])
+    )
+    sizes = {topic["topic"]: len(topic["partitions"]) for topic in topics}
+    assert sizes == {"posts": 4, "labels": 1, "verdicts": 4}
+    resource = ConfigResource(ConfigResourceType.TOPIC, "verdicts", {"cleanup.policy": None})
+    (response,) = administer(broker, lambda admin: admin.describe_configs([resource]))
+    assert response.to_object()["resources"][0]["config_entries"][0]["config_value"] == "compact"

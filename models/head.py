@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from models.opinions import Floats
@@ -27,13 +28,20 @@ class FusedHead:
 
     def parts(self, signals: Signals) -> dict[str, Floats]:
         """What each signal adds to the logits, compared with an average training cascade."""
-        features = _standardize(_stack(signals), self.mean, self.scale)
-        edges = np.cumsum([signals[name].shape[1] for name in SIGNALS[:-1]])
-        blocks = zip(np.hsplit(features, edges), np.vsplit(self.weight, edges), strict=True)
-        return {name: x @ weight for name, (x, weight) in zip(SIGNALS, blocks, strict=True)}
+        weights = np.vsplit(self.weight, _edges(signals))
+        blocks = zip(self._standardized(signals).items(), weights, strict=True)
+        return {name: features @ weight for (name, features), weight in blocks}
+
+    def is_familiar(self, signals: Signals, name: str) -> NDArray[np.bool_]:
+        """For each cascade, whether a signal is within the range that the head learnt from."""
+        return np.asarray((np.abs(self._standardized(signals)[name]) < MAX_DEVIATIONS).all(axis=1))
 
     def probabilities(self, parts: Mapping[str, Floats]) -> Floats:
         return np.asarray(softmax(sum(parts.values(), self.bias), axis=1))
+
+    def _standardized(self, signals: Signals) -> dict[str, Floats]:
+        features = _standardize(_stack(signals), self.mean, self.scale)
+        return dict(zip(SIGNALS, np.hsplit(features, _edges(signals)), strict=True))
 
 
 def fit_head(
@@ -58,6 +66,10 @@ def fit_head(
 
 def _stack(signals: Signals) -> Floats:
     return np.hstack([signals[name] for name in SIGNALS])
+
+
+def _edges(signals: Signals) -> Positions:
+    return np.cumsum([signals[name].shape[1] for name in SIGNALS[:-1]])
 
 
 def _standardize(features: Floats, mean: Floats, scale: Floats) -> Floats:

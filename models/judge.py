@@ -11,7 +11,6 @@ from models.fade.debias import debias
 from models.features import fade_signal
 
 CONFIDENT_PROBABILITY = 0.7
-CONFIDENT_POSTS = 10
 
 
 @dataclass(frozen=True)
@@ -19,15 +18,11 @@ class Judgement:
     reading: Reading
     event: str
     label: str
+    confident: bool
     probabilities: dict[str, float]
     fade: dict[str, float]
     signals: dict[str, float]
     """Each signal's part in the log-odds of the label against the runner-up."""
-
-    @property
-    def confident(self) -> bool:
-        likely = self.probabilities[self.label] >= CONFIDENT_PROBABILITY
-        return likely and self.reading.posts >= CONFIDENT_POSTS
 
 
 class Judge:
@@ -67,6 +62,10 @@ class Judge:
         parts = self._detector.head.parts(signals)
         probabilities = self._detector.head.probabilities(parts)
 
+        # The head learnt from finished cascades, so its odds mean little for a young one.
+        familiar = self._detector.head.is_familiar(signals, "shape")
+        confident = familiar & (probabilities.max(axis=1) >= CONFIDENT_PROBABILITY)
+
         classes = self._detector.classes
         judgements = []
         for line, row in enumerate(rows):
@@ -77,6 +76,7 @@ class Judge:
                     reading=readings[row],
                     event=names[row],
                     label=classes[best],
+                    confident=bool(confident[line]),
                     probabilities=dict(zip(classes, probabilities[line].tolist(), strict=True)),
                     fade=dict(zip(classes, np.exp(signals["fade"][line]).tolist(), strict=True)),
                     signals={name: float(margin) for name, margin in margins.items()},

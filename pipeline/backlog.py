@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 SECONDS_PER_ITEM = 0.001
-LONGEST_WAIT = 0.5
 
 
 class Cause(NamedTuple):
@@ -30,7 +29,8 @@ class Backlog:
     all. Any other is due after a wait in proportion to its size, so no last change is left out.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, longest_wait: float = 0.5) -> None:
+        self._longest_wait = longest_wait
         self._entries: dict[str, _Entry] = {}
 
     def __bool__(self) -> bool:
@@ -44,7 +44,7 @@ class Backlog:
     def add(self, key: str, changes: int, size: int, cause: Cause) -> None:
         entry = self._entries.get(key)
         if entry is None:
-            wait = min(size * SECONDS_PER_ITEM, LONGEST_WAIT)
+            wait = min(size * SECONDS_PER_ITEM, self._longest_wait)
             entry = self._entries[key] = _Entry(cause, 0, cause.now + wait)
         entry.changes += changes
         if 2 * entry.changes >= size:

@@ -76,8 +76,11 @@ async def join(cluster: Cluster, stage: Stage) -> AsyncIterator[Member]:
     consumer = cluster.consumer(stage)
     member = Member(stage, consumer)
     consumer.subscribe([cluster.name(topic) for topic in stage.inputs], listener=member)
-    async with consumer:
+    try:
+        await consumer.start()
         yield member
+    finally:
+        await consumer.stop()
 
 
 def next_offsets(records: list[ConsumerRecord]) -> dict[TopicPartition, int]:

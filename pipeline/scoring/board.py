@@ -9,6 +9,9 @@ from models.judge import Judge, Judgement
 from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.records import Envelope
 
+# Long enough that a busy event of many cascades does not flood `verdicts`.
+LONGEST_WAIT = 30.0
+
 _decode = msgspec.msgpack.Decoder(tuple[str, Reading | None]).decode
 
 
@@ -16,7 +19,7 @@ class Board:
     """A changed cascade is judged at once; the other members of its event go by the backlog."""
 
     def __init__(self, detector: Detector, version: str) -> None:
-        self.backlog = Backlog()
+        self.backlog = Backlog(LONGEST_WAIT)
         self._version = version
         self._judge = Judge(detector)
         self._sequences: dict[str, int] = {}

@@ -6,7 +6,7 @@ import torch
 
 from models.card import ModelCard
 from models.classes import TWO_CLASSES
-from models.corpus import views_with_opinions
+from models.corpus import assemble, views_with_opinions
 from models.errors import ModelError
 from models.judge import Judge
 from models.settings import FadeSettings, ModelSettings
@@ -42,8 +42,8 @@ def stored(detector, tmp_path):
     return tmp_path
 
 
-def judgements(detector, labels=KNOWN):
-    views = views_with_opinions(SAMPLE.cascades, labels)
+def judgements(detector, labels=KNOWN, cascades=SAMPLE.cascades):
+    views = views_with_opinions(cascades, labels)
     judge = Judge(detector)
     found = judge.judge(judge.update(detector.read(views, detector.embed(views))))
     return {judgement.reading.id: judgement for judgement in found}
@@ -64,6 +64,12 @@ def test_without_any_history_it_is_less_sure(detector):
         return np.mean([max(found[root].probabilities.values()) for root in UNSEEN])
 
     assert sureness({}) < sureness(KNOWN)
+
+
+def test_a_lone_source_is_never_confident_though_grown_cascades_are(detector):
+    assert any(found.confident for found in judgements(detector).values())
+    lone = assemble(cascade.source for cascade in SAMPLE.cascades.values())
+    assert not any(found.confident for found in judgements(detector, cascades=lone).values())
 
 
 def test_a_cascade_does_not_echo_its_own_label(detector):

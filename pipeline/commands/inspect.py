@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -22,11 +23,8 @@ def inspect(path: Path, as_json: bool) -> None:
         "rejected": len(dump.rejected),
     }
     if as_json:
-        print(
-            msgspec.json.format(
-                msgspec.json.encode(report | {"rejections": dump.rejected})
-            ).decode()
-        )
+        text = msgspec.json.encode(report | {"rejections": dump.rejected})
+        sys.stdout.buffer.write(msgspec.json.format(text) + b"\n")
         return
     for name, value in report.items():
         counts = value if isinstance(value, dict) else {}

@@ -23,7 +23,7 @@ class Dump:
     """The sources in the dump's own test split, if it has one."""
     repairs: Counter[str] = field(default_factory=Counter)
     rejected: list[str] = field(default_factory=list)
-    """Each row that could not be used, as `file:line: reason`."""
+    """Each row that could not be used, with its place and the reason."""
 
     @cached_property
     def cascades(self) -> dict[str, Cascade]:

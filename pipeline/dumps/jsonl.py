@@ -1,7 +1,7 @@
 """Rumorline's own format: `posts.jsonl`, and optionally `labels.jsonl`, one message a line."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
+from io import TextIOWrapper
 from pathlib import Path, PurePosixPath
 from typing import IO, TypeVar
 
@@ -42,19 +42,21 @@ def _post_files(files: Files) -> list[PurePosixPath]:
 def _messages(
     files: Files, path: PurePosixPath, decode: Callable[[bytes], _Message], dump: Dump
 ) -> Iterator[_Message]:
-    with files.open(path) as file:
+    # Bytes that are not UTF-8 pass through, so that they spoil only their own line.
+    with TextIOWrapper(files.open(path), "utf-8-sig", errors="surrogateescape") as file:
         for number, line in enumerate(_bounded_lines(file), 1):
             try:
-                if line.removeprefix(BOM_UTF8).strip():
-                    yield decode(line.rstrip(b"\r\n"))
+                if text := line.strip():
+                    yield decode(text.encode(errors="surrogateescape"))
             except MessageError as error:
-                dump.rejected.append(f"{path}:{number}: {error}")
+                hint = "; expected one object a line, not an array" if text[0] == "[" else ""
+                dump.rejected.append(f"{path}:{number}: {error}{hint}")
 
 
-def _bounded_lines(file: IO[bytes]) -> Iterator[bytes]:
+def _bounded_lines(file: IO[str]) -> Iterator[str]:
     """Lines, each cut off once it is clearly too long to be a message."""
     longest = 2 * MAX_MESSAGE_BYTES
     while line := file.readline(longest):
         yield line
-        while len(line) == longest and not line.endswith(b"\n"):
+        while len(line) == longest and not line.endswith("\n"):
             line = file.readline(longest)

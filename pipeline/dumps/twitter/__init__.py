@@ -4,8 +4,8 @@ from pathlib import PurePosixPath
 
 from pipeline.dumps.dump import Dump
 from pipeline.dumps.files import Files
-from pipeline.dumps.twitter import tables
 from pipeline.dumps.twitter.replies import give_reply_texts, read_threads
+from pipeline.dumps.twitter.tables import Tables
 from pipeline.dumps.twitter.trees import read_tree, source_time
 from topics.messages import Label, Post
 
@@ -15,13 +15,18 @@ def locate(files: Files) -> set[PurePosixPath]:
 
 
 def read(files: Files, dump: Dump) -> None:
-    texts = tables.source_texts(files, dump)
-    labels = tables.labels(files, dump)
-    events = tables.events(files, dump)
-    threads = read_threads(files, dump)
     trees = {path.stem: path for path in files.find("tree/*.txt")}
+    tables = Tables(files, dump, trees)
+    texts, labels, events = tables.source_texts(), tables.labels(), tables.events()
+    threads = read_threads(files, dump)
 
-    for root in sorted(trees.keys() | labels.keys() | texts.keys()):
+    roots = trees.keys() | (labels.keys() & texts.keys())
+    for root in sorted((labels.keys() | texts.keys()) - roots):
+        table, other = (
+            ("label.txt", "source text") if root in labels else ("source_tweets.txt", "label")
+        )
+        dump.rejected.append(f"{table}: {root} has neither a tree nor a {other}")
+    for root in sorted(roots):
         time = source_time(root)
         if time is None:
             dump.rejected.append(f"{trees.get(root, root)}: the name is not a tweet id")
@@ -33,7 +38,8 @@ def read(files: Files, dump: Dump) -> None:
         if root in threads:
             give_reply_texts(posts, threads[root], labels.get(root), dump)
         dump.posts.extend(posts)
+        if root in labels:
+            dump.labels.append(Label(root, labels[root], event=events.get(root)))
 
-    dump.labels.extend(Label(root, name, event=events.get(root)) for root, name in labels.items())
-    dump.test_ids = tables.test_ids(files, dump)
+    dump.test_ids = tables.test_ids() & roots
     dump.repairs = +dump.repairs

@@ -20,7 +20,7 @@ Parents = dict[Share, set[Share]]
 _SNOWFLAKE_EPOCH = datetime(2010, 11, 4, 1, 42, 54, 657_000, UTC)
 _FIELD = r"""\s*['"]?(%s)['"]?\s*"""
 _USER = _FIELD % r"\w{1,64}"
-_SHARE = rf"\[{_USER},{_USER},{_FIELD % r'-?[0-9]{1,8}(?:[.][0-9]{1,20})?'}\]"
+_SHARE = rf"\[{_USER}[,;]{_USER}[,;]{_FIELD % r'-?[0-9]{1,8}(?:[.][0-9]{1,20})?'}\]"
 _EDGE = re.compile(rf"{_SHARE}\s*->\s*{_SHARE}")
 
 

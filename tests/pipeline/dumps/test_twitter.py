@@ -70,11 +70,33 @@ def test_the_tweet_that_names_the_file_is_the_source_and_no_post_precedes_it(tmp
     assert dump.repairs == {"root_id_differs": 1, "negative_delays": 1}
 
 
-def test_a_cascade_without_a_tree_is_kept_as_its_source(tmp_path):
-    (write_dump(tmp_path) / "label.txt").write_text(f"true:{ID}\nfalse:600000000000000001\n")
+def test_a_cascade_without_a_tree_is_kept_as_its_source_but_a_stray_id_is_not(tmp_path):
+    (write_dump(tmp_path) / "label.txt").write_text(f"true:{ID}\nfalse:61\nfalse:62\n")
+    (tmp_path / "source_tweets.txt").write_text(f"{ID}\n61\tnews\n")
     dump = read_dump(tmp_path)
-    assert len(dump.cascades) == 2
+    assert dump.cascades.keys() == dump.latest_labels.keys() == {ID, "61"}
     assert dump.repairs == {"missing_trees": 1, "missing_source_texts": 1}
+    assert dump.rejected == ["label.txt: 62 has neither a tree nor a source text"]
+
+
+@pytest.mark.parametrize("spelling", ["6E+17", "600,000,000,000,000,000", "600000000000000100"])
+def test_ids_that_a_spreadsheet_changed_are_named_as_the_cause(tmp_path, spelling):
+    (write_dump(tmp_path) / "source_tweets.txt").write_text(f"{spelling}\tnews\n")
+    with pytest.raises(UserError, match="spreadsheet"):
+        read_dump(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        (f'{ID}\t"a quote, as tweeted"', '"a quote, as tweeted"'),
+        (f'{ID},"one, two"', "one, two"),
+        (f'"{ID}";"a ""b"""', 'a "b"'),
+    ],
+)
+def test_only_the_quotes_that_a_spreadsheet_added_are_removed(tmp_path, line, text):
+    (write_dump(tmp_path) / "source_tweets.txt").write_text(line)
+    assert read_dump(tmp_path).posts[0].text == text
 
 
 def test_reply_texts_go_to_replies_in_time_order_and_add_no_post(tmp_path):

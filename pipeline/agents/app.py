@@ -2,6 +2,7 @@
 
 import asyncio
 import tempfile
+from typing import cast
 
 import faust
 
@@ -28,9 +29,9 @@ async def run_agent(kind: type[Agent], cluster: Cluster) -> None:
             runner = AgentRunner(kind, cluster, producer, changelog)
 
             @app.agent(app.topic(cluster.name(source)), name=kind.stage.name, concurrency=1)
-            async def consume(stream: faust.Stream[bytes]) -> None:
+            async def consume(stream: faust.StreamT[bytes]) -> None:
                 try:
-                    async for event in stream.noack().events():
+                    async for event in cast("faust.Stream[bytes]", stream).noack().events():
                         await runner.handle(event)
                 except Exception as error:
                     # Faust would restart the agent, and go on without this record.

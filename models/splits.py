@@ -4,31 +4,78 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import StratifiedGroupKFold
 
 from models.cascade import Node
 from models.errors import ModelError
-from models.events import Source, infer_events, topic_vectors
+from models.events import Source, topic_vectors
 from models.settings import EventSettings
 from models.text.encoder import TextEncoder
 from models.tree import Positions
 
+SAME_STORY = 0.5
+_BLOCK = 256
 
-def inferred_events(
-    sources: Sequence[Node], encoder: TextEncoder, settings: EventSettings
-) -> dict[str, str]:
+
+def topics_of(sources: Sequence[Node], encoder: TextEncoder) -> list[Source]:
     vectors = encoder.sources([source.text for source in sources])
     topics = topic_vectors(vectors, vectors.mean(axis=0, dtype=np.float32))
-    pairs = zip(sources, topics, strict=True)
-    return infer_events([Source(node.id, node.time, topic) for node, topic in pairs], settings)
+    return [Source(node.id, node.time, topic) for node, topic in zip(sources, topics, strict=True)]
 
 
-def with_given_events(inferred: Mapping[str, str], given: Mapping[str, str]) -> dict[str, str]:
-    """A given event overrides the inferred one. The prefixes keep the two kinds apart."""
+def events_for_splitting(
+    sources: Sequence[Node],
+    labels: Mapping[str, str],
+    given: Mapping[str, str],
+    encoder: TextEncoder,
+    settings: EventSettings,
+) -> dict[str, str]:
+    """Each source's given event, or else an inferred one that is wider than the stream's.
+
+    Whatever stays on both sides of a split is a leak. So a story that returns months later is one
+    event, and so are the non-rumours of one publisher, whose followers would give them away.
+    """
+    topics = topics_of(sources, encoder)
+    rest = [row for row, node in enumerate(sources) if node.id not in given]
+    publishers = [node.author if labels[node.id] == "non-rumor" else "" for node in sources]
+    groups = _link([topics[row] for row in rest], [publishers[row] for row in rest], settings)
+    inferred = {sources[row].id: group for row, group in zip(rest, groups, strict=True)}
     return {
-        root: f"given:{given[root]}" if root in given else f"inferred:{event}"
-        for root, event in inferred.items()
+        node.id: f"given:{given[node.id]}" if node.id in given else f"inferred:{inferred[node.id]}"
+        for node in sources
     }
+
+
+def _link(sources: Sequence[Source], publishers: list[str], settings: EventSettings) -> Positions:
+    """Connected groups of sources with one publisher, very similar, or similar and close in time.
+
+    Publishers all cover the same day's news, so theirs must be both very similar and close.
+    """
+    vectors = np.array([source.vector for source in sources], np.float32)
+    times = np.array([source.time for source in sources])
+    first: dict[str, int] = {}
+    groups = np.array(
+        [first.setdefault(p, row) if p else row for row, p in enumerate(publishers)], int
+    )
+    is_news = np.bincount(groups)[groups] > 1
+    for start in range(0, len(sources), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        is_near = np.abs(times[block, None] - times) <= settings.window_days * 86_400
+        similarity = vectors[block] @ vectors.T
+        is_same = similarity >= SAME_STORY
+        rows, columns = np.nonzero(
+            np.where(
+                is_news[block, None] | is_news,
+                is_same & is_near,
+                is_same | (is_near & (similarity >= settings.similarity)),
+            )
+        )
+        pairs = (groups[start + rows], groups[columns])
+        links = coo_array((np.ones(len(rows)), pairs), (len(sources),) * 2)
+        groups = connected_components(links, directed=False)[1][groups]
+    return groups
 
 
 def event_folds(

@@ -1,6 +1,7 @@
 """Training the fused model on labelled cascades."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from models.classes import Classes, class_of, scheme_of
 from models.corpus import views_with_opinions
 from models.detector import Detector
 from models.errors import ModelError
+from models.events import infer_events
 from models.fade.debias import debias
 from models.fade.graph import Graph, build_graphs
 from models.fade.network import Fade
@@ -20,7 +22,7 @@ from models.head import FusedHead, fit_head
 from models.host import Host
 from models.opinions import NO_HISTORY, Floats
 from models.settings import ModelSettings
-from models.splits import event_folds, inferred_events, with_given_events
+from models.splits import event_folds, events_for_splitting, topics_of
 from models.text.encoder import TextEncoder
 from models.tree import Positions
 
@@ -49,8 +51,9 @@ def train_detector(
         raise ModelError(f"training needs labels of at least two classes, and found {found}")
 
     log.info("Embedding %s labelled cascades", f"{len(sources):,}")
-    inferred = inferred_events(sources, encoder, settings.events)
-    events = with_given_events(inferred, given_events)
+    inferred = infer_events(topics_of(sources, encoder), settings.events)
+    events = events_for_splitting(sources, labels, given_events, encoder, settings.events)
+    events = _with_narrow_classes_spread(events, names, settings.folds)
     folds = event_folds(names, list(events.values()), settings.folds, settings.seed)
     views = [view for view in views_with_opinions(cascades, labels, events) if view.id in events]
     graphs = build_graphs(views, encoder)
@@ -80,6 +83,22 @@ def train_detector(
         fade=fit_fade(np.arange(len(views))),
         head=_fit_fused_head(views, held_out_logits, targets, groups, classes, settings),
     )
+
+
+def _with_narrow_classes_spread(
+    events: Mapping[str, str], names: Sequence[str], folds: int
+) -> dict[str, str]:
+    """In a class with fewer events than folds, make each cascade an event.
+
+    Otherwise FADE would be tested on a class that it has hardly seen, and the head would learn
+    to believe the opposite of what FADE says.
+    """
+    spread = Counter(name for name, _ in set(zip(names, events.values(), strict=True)))
+    narrow = sorted(name for name, count in spread.items() if count < folds)
+    for name in narrow:
+        log.warning("`%s` has under %d events, so the model will be too sure of it", name, folds)
+    pairs = zip(events.items(), names, strict=True)
+    return {root: f"cascade:{root}" if name in narrow else event for (root, event), name in pairs}
 
 
 def _as_users_have_them(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from models.settings import ModelSettings
-from models.splits import event_folds, inferred_events, with_given_events
+from models.splits import event_folds, events_for_splitting
 from models.text.encoder import TextEncoder
 from pipeline.dumps.dump import Dump
 from pipeline.errors import UserError
@@ -27,10 +27,12 @@ def hold_out(dump: Dump, encoder: TextEncoder, settings: ModelSettings) -> Holdo
     if tested := dump.test_ids & sources.keys():
         rule = "the dump's official test split"
     else:
-        inferred = inferred_events([sources[root] for root in labelled], encoder, settings.events)
-        events = list(with_given_events(inferred, dump.events).values())
+        nodes = [sources[root] for root in labelled]
+        events = events_for_splitting(
+            nodes, dump.latest_labels, dump.events, encoder, settings.events
+        )
         labels = [dump.latest_labels[root] for root in labelled]
-        _, held_out = event_folds(labels, events, ONE_IN, settings.seed)[0]
+        _, held_out = event_folds(labels, list(events.values()), ONE_IN, settings.seed)[0]
         tested = {labelled[row] for row in held_out}
         rule = f"a quarter of the {'given' if dump.events else 'inferred'} events"
     history = set(labelled) - tested

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import replace as replace_fields
 
 from models.card import ModelCard
 from models.classes import TWO_CLASSES
@@ -90,6 +91,14 @@ def test_a_class_without_training_items_is_never_the_label(train):
         "true",
         "false",
     }
+
+
+def test_one_event_per_class_does_not_turn_fade_upside_down(encoder, host):
+    cascades = assemble(replace_fields(c.source, author="") for c in SAMPLE.cascades.values())
+    labels = SAMPLE.latest_labels
+    detector = train_detector(cascades, labels, labels, ModelSettings(), encoder, host)
+    found = judgements(detector, {}, cascades)
+    assert np.mean([found[root].label == label for root, label in labels.items()]) > 0.5
 
 
 def test_one_class_or_too_few_events_give_a_clear_message(train):

@@ -78,6 +78,9 @@ def local_broker(home: Path, cache: Path, port: int | None = None) -> Iterator[L
         (folder / "address").unlink(missing_ok=True)
 
         java: list[str | Path] = [JAVA, *JAVA_OPTIONS, "-cp", kafka_jars(cache) / "*"]
+        # Brokers start in turn, or two could choose one port and a client reach the wrong one.
+        turn = FileLock(cache / "broker-start.lock")
+        stack.enter_context(turn)
         port = choose_port(port, USUAL_PORT)
         address, properties = f"{LOOPBACK}:{port}", folder / "server.properties"
         _write_properties(properties, address)
@@ -97,6 +100,7 @@ def local_broker(home: Path, cache: Path, port: int | None = None) -> Iterator[L
                 tool.check()
         broker = start("kafka.Kafka", properties)
         _wait_for_port(broker, port)
+        turn.release()
         (folder / "address").write_text(address)
         log.info("Kafka is listening on %s", address)
         yield broker

@@ -28,6 +28,7 @@ from pipeline.kafka.drain import drain
 from pipeline.kafka.replay import replay
 from pipeline.kafka.topology import ROLES
 from pipeline.kafka.verdicts import latest_verdicts
+from pipeline.processes import choose_port
 from pipeline.scoring.loading import host_for
 from pipeline.service.supervisor import Service, start_service
 from pipeline.settings import Settings
@@ -70,14 +71,16 @@ def _private_service(detector: Detector, card: ModelCard, settings: Settings) ->
     with ExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory(prefix="rumorline-run-")))
         make_current(detector, card, ModelStore(home))
-        settings = replace(settings, home=home)
+        # The usual ports are for `serve`.
+        metrics_port = settings.metrics_port or choose_port(None, host=settings.metrics_host)
+        settings = replace(settings, home=home, metrics_port=metrics_port)
         if settings.broker:
             prefix = f"{settings.topic_prefix[:80]}run-{secrets.token_hex(4)}."
             settings = replace(settings, topic_prefix=prefix)
             # Connecting creates the topics, and fails before there is anything to clean up.
             create_topics(settings)
             stack.callback(on_cluster, settings, Cluster.delete_topics)
-        yield stack.enter_context(start_service(ROLES, settings))
+        yield stack.enter_context(start_service(ROLES, settings, broker_port=choose_port(None)))
 
 
 async def _stream(

@@ -54,13 +54,17 @@ class Service:
 
 
 @contextmanager
-def start_service(roles: Sequence[str], settings: Settings) -> Iterator[Service]:
+def start_service(
+    roles: Sequence[str], settings: Settings, broker_port: int | None = None
+) -> Iterator[Service]:
     """Use `settings.broker`; else the local broker, which this starts unless it is running."""
     with ExitStack() as stack:
         broker = None
         if not settings.broker:
             try:
-                broker = stack.enter_context(local_broker(settings.home, settings.cache))
+                broker = stack.enter_context(
+                    local_broker(settings.home, settings.cache, broker_port)
+                )
                 settings = replace(settings, broker=broker.address)
             except AlreadyRunningError:
                 settings = with_broker(settings)

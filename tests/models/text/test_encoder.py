@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -77,6 +80,17 @@ def test_a_folder_with_another_architecture_works(tmp_path, host):
     encoder = TextEncoder(EncoderSettings(folder), tmp_path, host.device)
     assert cosines(encoder.sources(TEXTS), reference(folder)).min() > 0.98
     assert encoder.replies(TEXTS).shape == (3, 24)
+
+
+def test_the_runtime_keeps_no_telemetry(encoder, host, tmp_path):
+    script = f"""
+import pathlib, torch
+from models.settings import EncoderSettings
+from models.text.encoder import TextEncoder
+TextEncoder(EncoderSettings(), pathlib.Path({str(host.cache)!r}), torch.device("cpu"))
+"""
+    subprocess.run([sys.executable, "-c", script], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))
 
 
 def test_weights_that_exist_only_as_a_pickle_are_refused(tmp_path, host):

@@ -85,6 +85,6 @@ async def _run_until_failure(
         await done.pop()
     finally:
         # Leaving the group lets another worker take over at once.
-        await asyncio.wait([asyncio.create_task(app.stop())], timeout=5)
+        await asyncio.wait([asyncio.create_task(app.stop())], timeout=3)
         for task in tasks:
             task.cancel()

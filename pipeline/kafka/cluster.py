@@ -1,6 +1,7 @@
 """A connection to a broker that has Rumorline's topics."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -23,6 +24,8 @@ from pipeline.kafka.topology import (
 )
 from pipeline.settings import Settings
 from topics.catalog import Topic
+
+log = logging.getLogger(__name__)
 
 _Answer = TypeVar("_Answer")
 
@@ -100,12 +103,15 @@ async def connect(settings: Settings) -> AsyncIterator[Cluster]:
             await admin.start()
             return admin
 
+        notice = asyncio.get_running_loop().call_later(2, log.info, "Waiting for %s", address)
         try:
             admin = await _retry(start_admin)
         except (KafkaError, ValueError) as error:
             raise UserError(
                 f"cannot reach Kafka at {address}: start it, or correct RUMORLINE_BROKER"
             ) from error
+        finally:
+            notice.cancel()
         offsets = await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=address))
         cluster = Cluster(address, settings.topic_prefix, admin, offsets)
         await _retry(lambda: _create_topics(cluster, settings.partitions))

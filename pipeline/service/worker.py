@@ -23,6 +23,9 @@ from pipeline.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
+# Then SIGALRM ends the process. That is safe: what is not committed is delivered again.
+EXIT_SECONDS = 4
+
 
 def jobs_of(role: str, cluster: Cluster, settings: Settings) -> list[Coroutine[None, None, None]]:
     match role:
@@ -38,29 +41,48 @@ def jobs_of(role: str, cluster: Cluster, settings: Settings) -> list[Coroutine[N
 
 async def run_role(role: str, settings: Settings) -> None:
     """Runs until SIGTERM, or until any of its jobs fails."""
-    this = asyncio.current_task()
-    assert this
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
+    async with connect(settings) as cluster, asyncio.TaskGroup() as tasks:
+        for job in jobs_of(role, cluster, settings):
+            tasks.create_task(_reporting_failure(job))
+        while True:
+            metrics.HEARTBEAT.labels(role).set_to_current_time()
+            await asyncio.sleep(1)
+
+
+async def _reporting_failure(job: Coroutine[None, None, None]) -> None:
+    """Report at once, since the other jobs may hang while they stop."""
+    try:
+        await job
+    except Exception as error:
+        cause: BaseException = error
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        log.error("%s", cause, exc_info=None if isinstance(cause, EXPECTED_ERRORS) else cause)
+        signal.alarm(EXIT_SECONDS)
+        raise
+
+
+async def _until_terminated(job: Coroutine[None, None, None]) -> None:
+    task = asyncio.create_task(job)
+
+    def terminate() -> None:
+        signal.alarm(EXIT_SECONDS)
+        task.cancel()
+
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)
     with suppress(asyncio.CancelledError):
-        async with connect(settings) as cluster, asyncio.TaskGroup() as tasks:
-            for job in jobs_of(role, cluster, settings):
-                tasks.create_task(job)
-            while True:
-                metrics.HEARTBEAT.labels(role).set_to_current_time()
-                await asyncio.sleep(1)
+        await task
 
 
 def main(role: str) -> None:
     start_logging(role)
     collect_garbage_rarely()
     try:
-        uvloop.run(run_role(role, load_settings()))
-    except* EXPECTED_ERRORS as group:
-        cause: BaseException = group
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
-        log.error("%s", cause)
+        uvloop.run(_until_terminated(run_role(role, load_settings())))
+    except ExceptionGroup:
         sys.exit(1)
+    except EXPECTED_ERRORS as error:
+        sys.exit(f"[{role}] {error}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 import json
 import time
 
+import msgspec
+
 from tests.commands import survivors, wait_for
 from tests.kafka import assert_same_verdicts, consume, delete_topic, produce
 
@@ -25,6 +27,15 @@ def test_the_backlog_is_scored_when_a_model_appears_and_again_by_the_next(
     deployment.run("train", sample_folder)
     assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder))
     assert server.metric("rumorline_model_info", version=first) == 0
+
+
+def test_a_role_that_fails_stops_serve_with_its_reason(deployment, trained_home):
+    deployment.copy_models(trained_home)
+    next((deployment.home / "models").glob("*/weights.safetensors")).write_text("junk")
+    assert "is damaged" in deployment.run("serve", "--only", "scorer", fails=True).stderr
+
+    produce(deployment, "rumorline-opinions-input", [msgspec.msgpack.encode([2, 0, 0, []])])
+    assert "upgrade Rumorline" in deployment.run("serve", "--only", "opinions", fails=True).stderr
 
 
 def test_wait_names_the_role_that_makes_no_progress(deployment, sample_folder):

@@ -2,6 +2,8 @@
 
 import asyncio
 import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import cast
 
 import faust
@@ -30,26 +32,35 @@ async def run_agent(kind: type[Agent], cluster: Cluster) -> None:
 
             @app.agent(app.topic(cluster.name(source)), name=kind.stage.name, concurrency=1)
             async def consume(stream: faust.StreamT[bytes]) -> None:
-                try:
+                async with _reported_to(failure):
                     async for event in cast("faust.Stream[bytes]", stream).noack().events():
                         await runner.handle(event)
-                except Exception as error:
-                    # Faust would restart the agent, and go on without this record.
-                    failure.set_exception(error)
-                    await asyncio.Event().wait()
 
             @changelog.on_recover
             async def recovered() -> None:
-                await runner.keep_only({tp.partition for tp in app.assignor.assigned_actives()})
+                async with _reported_to(failure):
+                    await runner.take_over({tp.partition for tp in app.assignor.assigned_actives()})
                 metrics.STAGE_READY.labels(kind.stage.name).set(1)
 
             await _run_until_failure(app, runner, failure)
+
+
+@asynccontextmanager
+async def _reported_to(failure: asyncio.Future[None]) -> AsyncIterator[None]:
+    """Keep an error from Faust, which would go on without the record or the state."""
+    try:
+        yield
+    except Exception as error:
+        failure.set_exception(error)
+        await asyncio.Event().wait()
 
 
 def _make_app(group: str, address: str, folder: str) -> faust.App:
     return faust.App(
         group,
         broker=[f"kafka://{host}" for host in address.split(",")],
+        # Otherwise another program's BROKER_URL would override these settings.
+        env_prefix="RUMORLINE_FAUST_",
         store="memory://",
         datadir=folder,
         key_serializer="raw",

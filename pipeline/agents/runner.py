@@ -98,9 +98,14 @@ class AgentRunner:
             self._report_size()
             await asyncio.sleep(TICK_SECONDS + rest)
 
-    async def keep_only(self, partitions: set[int]) -> None:
+    async def take_over(self, numbers: set[int]) -> None:
+        """After a rebalance: drop the partitions that left, and restore those that came."""
+        committed = await self._cluster.committed(self._kind.stage)
+        offsets = {place.partition: offset for place, (offset, _) in committed.items()}
         async with self._turn:
-            self._partitions = {n: p for n, p in self._partitions.items() if n in partitions}
+            self._partitions = {n: p for n, p in self._partitions.items() if n in numbers}
+            for number in numbers - self._partitions.keys():
+                await self._restore(number, offsets.get(number, 0))
         self._report_size()
 
     async def _flush(self, now: float) -> list[Event]:

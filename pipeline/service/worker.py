@@ -67,6 +67,8 @@ async def _until_terminated(job: Coroutine[None, None, None]) -> None:
 
     def terminate() -> None:
         signal.alarm(EXIT_SECONDS)
+        # Clients that were still connecting would be reported as unclosed.
+        logging.getLogger("asyncio").disabled = True
         task.cancel()
 
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)

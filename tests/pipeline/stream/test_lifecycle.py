@@ -117,5 +117,5 @@ def test_serve_starts_kafka_for_an_early_replay_and_keeps_its_data(
     assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
 
     assert server.stop() == 0
-    rumorline.serve()
+    assert rumorline.serve().metric("rumorline_open_cascades") == len(verdicts)
     assert rumorline.drained() == verdicts

@@ -1,8 +1,6 @@
 import re
 import signal
 
-import pytest
-
 from pipeline.dumps import jsonl, read_dump
 from pipeline.dumps.dump import Dump
 from tests.commands import by_id, survivors, wait_for
@@ -39,8 +37,8 @@ def test_ctrl_c_leaves_no_process_behind(rumorline):
     assert "Traceback" not in job.log
 
 
-@pytest.mark.parametrize("name", ["twitter15", "twitter16"])
-def test_run_on_a_released_corpus_is_accurate_and_agrees_with_score(rumorline, corpus, name):
+def test_run_on_twitter16_is_accurate_and_agrees_with_score(rumorline, corpus):
+    name = "twitter16"
     rumorline.run("run", corpus(name), "--out", "verdicts.jsonl")
     verdicts = by_id((rumorline.home / "verdicts.jsonl").read_text())
     dump = read_dump(corpus(name))

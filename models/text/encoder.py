@@ -51,15 +51,12 @@ class TextEncoder:
     def _embed(self, texts: Sequence[str], full: bool) -> Embeddings:
         vectors = np.zeros((len(texts), self.dimension), np.float16)
         missing: dict[str, list[int]] = {}
-        for row, text in enumerate(texts):
-            if (known := self._cache.get((full, text))) is not None:
+        # Copies that differ only in links and mentions share an entry.
+        for row, words in enumerate(map(normalize, texts)):
+            if (known := self._cache.get((full, words))) is not None:
                 vectors[row] = known
-            elif words := normalize(text):
-                # Copies that differ only in links and mentions share an entry.
-                if (known := self._cache.get((full, words))) is not None:
-                    vectors[row] = self._cache[full, text] = known
-                else:
-                    missing.setdefault(words, []).append(row)
+            elif words:
+                missing.setdefault(words, []).append(row)
         if missing:
             embed: Callable[[list[str]], Vectors] = self._transform if full else self._look_up
             for (words, rows), vector in zip(missing.items(), embed(list(missing)), strict=True):

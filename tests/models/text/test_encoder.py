@@ -60,6 +60,14 @@ def test_a_text_is_embedded_once_whatever_its_links_and_mentions(host):
     assert not second[1].any()
 
 
+def test_a_vector_does_not_depend_on_the_texts_embedded_before(host):
+    encoder = fresh(host)
+    # Without its mention, the first text is spelt like the second.
+    encoder.replies(["@ann RT the bridge is closed"])
+    texts = ["RT the bridge is closed"]
+    assert np.array_equal(encoder.replies(texts), fresh(host).replies(texts))
+
+
 def test_the_table_keeps_meaning(encoder):
     hoax, fake, weather = encoder.replies(["this is a hoax", "fake story", "sunny weather today"])
     assert hoax @ fake > hoax @ weather + 0.2

@@ -35,7 +35,7 @@ def topic_vectors(texts: NDArray[np.float16], centre: NDArray[np.float32]) -> ND
 class EventIndex:
     def __init__(self, settings: EventSettings, dimension: int) -> None:
         self._similarity = settings.similarity
-        self._window = settings.window_days * 86_400
+        self._window = settings.window_seconds
         self._ids: list[str] = []
         self._rows: dict[str, int] = {}
         # A removed source keeps its row, with no time.

@@ -21,6 +21,10 @@ class EventSettings(Struct, frozen=True):
     similarity: float = 0.3
     window_days: float = 3.0
 
+    @property
+    def window_seconds(self) -> float:
+        return self.window_days * 86_400
+
 
 class FadeSettings(Struct, frozen=True):
     hidden: int = 64

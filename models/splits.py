@@ -62,7 +62,7 @@ def _link(sources: Sequence[Source], publishers: list[str], settings: EventSetti
     is_news = np.bincount(groups)[groups] > 1
     for start in range(0, len(sources), _BLOCK):
         block = slice(start, start + _BLOCK)
-        is_near = np.abs(times[block, None] - times) <= settings.window_days * 86_400
+        is_near = np.abs(times[block, None] - times) <= settings.window_seconds
         similarity = vectors[block] @ vectors.T
         is_same = similarity >= SAME_STORY
         rows, columns = np.nonzero(

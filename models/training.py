@@ -15,7 +15,7 @@ from models.detector import Detector
 from models.errors import ModelError
 from models.events import infer_events
 from models.fade.debias import debias
-from models.fade.graph import Graph, build_graphs
+from models.fade.graph import build_graphs, drop_reply_texts
 from models.fade.network import Fade
 from models.features import cascade_signals, fade_signal
 from models.head import FusedHead, fit_head
@@ -67,11 +67,14 @@ def train_detector(
         fade.fit([graphs[row] for row in rows], targets[rows], groups[rows], random)
         return fade
 
-    # The head must see FADE as it will behave on new events, pooled as the stream pools them.
+    # The head must see FADE as it will behave on new events, pooled as the stream pools them,
+    # and with reply texts as often missing as in FADE's own training.
+    random = np.random.default_rng(settings.seed)
+    unseen = drop_reply_texts(graphs, settings.fade.reply_dropout, random)
     held_out_logits = np.zeros((len(views), len(classes)))
     for number, (training, held_out) in enumerate(folds, 1):
         log.info("Training FADE: fold %d of %d", number, len(folds))
-        logits = fit_fade(training).logits(_as_users_have_them(graphs, held_out, settings))
+        logits = fit_fade(training).logits([unseen[row] for row in held_out])
         pools = [inferred[views[row].id] for row in held_out]
         held_out_logits[held_out] = debias(*logits, pools, settings.fade.bias_weight)
     log.info("Training FADE on all events, and the fused head")
@@ -99,14 +102,6 @@ def _with_narrow_classes_spread(
         log.warning("`%s` has under %d events, so the model will be too sure of it", name, folds)
     pairs = zip(events.items(), names, strict=True)
     return {root: f"cascade:{root}" if name in narrow else event for (root, event), name in pairs}
-
-
-def _as_users_have_them(
-    graphs: Sequence[Graph], rows: Positions, settings: ModelSettings
-) -> list[Graph]:
-    """Some with their reply texts and some without, as in FADE's own training."""
-    bare = np.random.default_rng(settings.seed).random(len(graphs)) < settings.fade.reply_dropout
-    return [graphs[row].without_reply_texts() if bare[row] else graphs[row] for row in rows]
 
 
 def _fit_fused_head(

@@ -23,9 +23,6 @@ class Graph:
     text_nodes: Positions
     texts: Embeddings
 
-    def without_reply_texts(self) -> "Graph":
-        return replace(self, text_nodes=self.text_nodes[:1], texts=self.texts[:1])
-
     def collapsed(self) -> "Graph":
         """Merge the leaves that have the same parent and kind and no text.
 
@@ -43,6 +40,16 @@ class Graph:
             text_nodes=merged[self.text_nodes],
             texts=self.texts,
         )
+
+
+def drop_reply_texts(
+    graphs: Sequence[Graph], chance: float, random: np.random.Generator
+) -> list[Graph]:
+    """The graphs, each having lost all its reply texts with this chance."""
+    return [
+        replace(graph, text_nodes=graph.text_nodes[:1], texts=graph.texts[:1]) if drop else graph
+        for graph, drop in zip(graphs, random.random(len(graphs)) < chance, strict=True)
+    ]
 
 
 def build_graphs(views: Sequence[CascadeView], encoder: TextEncoder) -> list[Graph]:

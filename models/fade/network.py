@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from models.fade.batch import GraphBatch
-from models.fade.graph import Graph
+from models.fade.graph import Graph, drop_reply_texts
 from models.fade.predictors import EventOnlyPredictor, TargetPredictor
 from models.host import Host
 from models.opinions import Floats
@@ -52,11 +52,8 @@ class Fade(nn.Module):
         def batches(order: Positions) -> Iterator[tuple[GraphBatch, list[int]]]:
             for start in range(0, len(order), size):
                 rows = order[start : start + size].tolist()
-                bare = random.random(len(rows)) < self.settings.reply_dropout
-                chosen = [
-                    graphs[row].without_reply_texts() if drop else graphs[row]
-                    for row, drop in zip(rows, bare, strict=True)
-                ]
+                chosen = [graphs[row] for row in rows]
+                chosen = drop_reply_texts(chosen, self.settings.reply_dropout, random)
                 yield GraphBatch(chosen, self.host), rows
 
         for _ in range(self.settings.epochs):

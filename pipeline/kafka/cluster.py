@@ -65,7 +65,7 @@ class Cluster:
             **options,
         )
 
-    def consumer(self, stage: Stage | None = None, **options: Any) -> AIOKafkaConsumer:
+    def consumer(self, stage: Stage | None = None) -> AIOKafkaConsumer:
         """A consumer that commits nothing by itself, in the stage's group if one is given."""
         return AIOKafkaConsumer(
             bootstrap_servers=self.address,
@@ -75,7 +75,6 @@ class Cluster:
             isolation_level="read_committed",
             session_timeout_ms=SESSION_SECONDS * 1000,
             heartbeat_interval_ms=HEARTBEAT_SECONDS * 1000,
-            **options,
         )
 
     async def ends(self, *topics: Topic) -> dict[TopicPartition, int]:

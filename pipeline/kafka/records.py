@@ -23,7 +23,7 @@ class Placed(Struct, array_like=True, tag=1, gc=False):
 class Labelled(Struct, array_like=True, tag=2):
     root: str
     label: str | None
-    rank: tuple[float, int] = (0, 0)
+    rank: tuple[float, int]
     """Its time, then its offset in `labels`. The highest stands."""
 
 

@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
 
-.PHONY: run test lint schemas lock
+.PHONY: run test chaos lint schemas lock
 
 run: $(READY)
 	@$(BIN)/rumorline run $(if $(DUMP),"$$DUMP")
 
 test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/chaos
+
+chaos: $(READY)
+	$(BIN)/pytest --capture=tee-sys --verbose tests/chaos
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,19 +1,22 @@
 """A cascade as a set of posts, and the bounded view of it that the model reads."""
 
+import heapq
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from operator import attrgetter
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 
 from models.opinions import NO_HISTORY, History
+from models.tables import IN_MEMORY, Tables
 
 MAX_VIEW_POSTS = 4096
 MAX_VIEW_TEXTS = 512
 # An id decides only between posts that look the same to the model.
 _ORDER = attrgetter("time", "kind", "text", "id")
+_SHORTLIST = 2 * MAX_VIEW_POSTS
 
 
 class Node(Struct, frozen=True, order=True, array_like=True, gc=False):
@@ -49,18 +52,29 @@ class CascadeView(Struct, frozen=True, array_like=True):
     """The ids of the replies in `texts`."""
 
 
+class Summary(Struct, array_like=True):
+    """What spares a view from reading all of a large cascade."""
+
+    crowd: dict[History, int] = field(default_factory=dict)
+    """How many sharers have each history."""
+    shortlist: set[str] = field(default_factory=set)
+    sure: int = 0
+    """The shortlist holds this many of the earliest posts, and some later ones."""
+
+
 class Cascade:
     """A change costs O(1), and a view does not read the posts that it leaves out."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(
+        self, root: str, tables: Tables = IN_MEMORY, summary: Summary | None = None
+    ) -> None:
         self.root = root
-        self.nodes: dict[str, Node] = {}
-        self.sharers: dict[str, int] = {}
+        self.summary = summary or Summary()
+        self.nodes = tables.rows("posts", Node, root)
+        self.sharers = tables.rows("sharers", int, root)
         """Posts per account."""
-        self._histories: dict[str, History] = {}
-        self._crowd: Counter[History] = Counter()
-        # Once some posts are too late for a view: the rest, and those placed since.
-        self._candidates: dict[str, Node] | None = None
+        self._histories = tables.rows("histories", tuple[History, int], root)
+        """With the version of each."""
 
     @property
     def source(self) -> Node | None:
@@ -69,49 +83,55 @@ class Cascade:
 
     def place(self, post_id: str, node: Node | None) -> Node | None:
         """Add, replace or (with None) remove a post. Returns the post that it held before."""
-        old = self.nodes.pop(post_id, None)
+        old = self.nodes.get(post_id)
+        if node == old:
+            return old
         if node:
             self.nodes[post_id] = node
             self._count_post(node.author, 1)
+        else:
+            del self.nodes[post_id]
         if old:
             self._count_post(old.author, -1)
-        if self._candidates is not None and node != old:
-            if post_id in self._candidates:
-                self._candidates = None
-            elif node:
-                self._candidates[post_id] = node
+        if self.summary.sure:
+            self._update_shortlist(post_id, is_held=node is not None)
         return old
 
-    def set_history(self, user: str, history: History) -> bool:
-        """Record what else a sharer has shared. Returns whether that is news."""
-        old = self._histories.pop(user, NO_HISTORY)
-        if history != NO_HISTORY:
-            self._histories[user] = history
-        if history != old and user in self.sharers:
-            self._crowd[old] -= 1
-            self._crowd[history] += 1
+    def set_history(self, user: str, history: History, version: int = 0) -> bool:
+        """Record what else a sharer has shared, unless a later version is known.
+
+        Returns whether that is news.
+        """
+        old, old_version = self._histories.get(user, (NO_HISTORY, 0))
+        if version < old_version or user not in self.sharers:
+            return False
+        self._histories[user] = history, version
+        self._count_sharer(old, -1)
+        self._count_sharer(history, 1)
         return history != old
+
+    def drop_history(self, former_sharer: str) -> None:
+        self._histories.pop(former_sharer, None)
 
     def replace_histories(self, histories: Iterable[tuple[str, History]]) -> None:
         """Forget every history, and record these sharers'."""
-        self._histories = {user: history for user, history in histories if history != NO_HISTORY}
-        self._crowd = Counter(self._histories.values())
+        known = {user: (history, 0) for user, history in histories if history != NO_HISTORY}
+        self._histories.clear()
+        self._histories.update(known)
+        self.summary.crowd = Counter(history for history, _ in known.values())
 
     def view(self) -> CascadeView | None:
         """What the model reads, or None while there is no source."""
         source = self.source
         if source is None:
             return None
-        shares = [node for node in (self._candidates or self.nodes).values() if node is not source]
-        nodes = [source, *sorted(shares, key=_ORDER)[: MAX_VIEW_POSTS - 1]]
-        if len(nodes) < len(self.nodes):
-            self._candidates = {node.id: node for node in nodes}
-        del self._crowd[NO_HISTORY]
-        self._crowd = +self._crowd
+        shares = (node for node in self._earliest() if node.id != self.root)
+        nodes = [source, *islice(shares, MAX_VIEW_POSTS - 1)]
         position = {node.id: index for index, node in enumerate(nodes)}
         with_text = ((index, node.text) for index, node in enumerate(nodes) if node.text)
         texts = dict(islice(with_text, MAX_VIEW_TEXTS))
-        authors, histories = [node.author for node in nodes], self._histories
+        authors = [node.author for node in nodes]
+        known = self._known(authors)
         return CascadeView(
             id=self.root,
             time=source.time,
@@ -123,18 +143,57 @@ class Cascade:
             reposts=[node.kind == "repost" for node in nodes],
             texts=texts,
             sharers=len(self.sharers),
-            crowd=sorted(self._crowd.items()),
-            author=histories.get(source.author, NO_HISTORY),
+            crowd=sorted(self.summary.crowd.items()),
+            author=known.get(source.author, NO_HISTORY),
             authors=authors,
-            known={user: histories[user] for user in authors if user in histories},
+            known=known,
             text_ids={index: nodes[index].id for index in texts if index},
         )
+
+    def _earliest(self) -> list[Node]:
+        """At least as many as a view takes, in order."""
+        summary = self.summary
+        if summary.sure:
+            listed = sorted(map(self.nodes.__getitem__, summary.shortlist), key=_ORDER)
+            nodes = listed[: summary.sure]
+        elif len(self.nodes) > _SHORTLIST:
+            nodes = heapq.nsmallest(_SHORTLIST, self.nodes.values(), key=_ORDER)
+        else:
+            return sorted(self.nodes.values(), key=_ORDER)
+        summary.shortlist, summary.sure = {node.id for node in nodes}, len(nodes)
+        return nodes
+
+    def _update_shortlist(self, post_id: str, is_held: bool) -> None:
+        summary = self.summary
+        if post_id in summary.shortlist:
+            summary.shortlist.remove(post_id)
+            summary.sure -= 1
+        if is_held:
+            summary.shortlist.add(post_id)
+        if summary.sure < MAX_VIEW_POSTS:
+            summary.shortlist, summary.sure = set(), 0
+        elif len(summary.shortlist) > 4 * _SHORTLIST:
+            self._earliest()
+
+    def _known(self, authors: list[str]) -> dict[str, History]:
+        # Reading a few in one go is cheaper than asking for each.
+        is_small = len(self._histories) <= _SHORTLIST
+        look_up = (dict(self._histories.items()) if is_small else self._histories).get
+        found = ((user, look_up(user)) for user in authors)
+        return {user: held[0] for user, held in found if held and held[0] != NO_HISTORY}
 
     def _count_post(self, user: str, change: int) -> None:
         if not user:
             return
-        before = self.sharers.pop(user, 0)
+        before = self.sharers.get(user, 0)
         if after := before + change:
             self.sharers[user] = after
-        if not (before and after) and user in self._histories:
-            self._crowd[self._histories[user]] += change
+        else:
+            del self.sharers[user]
+        if not (before and after) and (held := self._histories.get(user)):
+            self._count_sharer(held[0], change)
+
+    def _count_sharer(self, history: History, change: int) -> None:
+        crowd = self.summary.crowd
+        if history != NO_HISTORY and (count := crowd.pop(history, 0) + change):
+            crowd[history] = count

@@ -1,10 +1,10 @@
 """The cheap half of scoring: grouping readings into events, and fusing their signals."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy.special import softmax
 
 from models.confidence import is_confident
@@ -13,9 +13,10 @@ from models.events import EventIndex
 from models.fade.debias import debias
 from models.fusion.evidence import Effects, reply_effects, sharer_effects
 from models.fusion.features import MANY_SOURCES, fade_signal
-from models.fusion.related import related_pairs
+from models.fusion.related import REACH, Pairs, related_pairs
 from models.fusion.scene import Scene, build_scene
 from models.opinions import Floats
+from models.tree import Positions
 
 CASCADES_PER_SCENE = 256
 
@@ -35,72 +36,113 @@ class Judgement:
     replies: Effects
 
 
-class Judge:
-    """Holds each cascade's latest reading. All but `confident` depends on that set alone."""
+class _Brief(Struct, frozen=True, gc=False):
+    """The little of a reading that other cascades need, even those that are not related."""
 
-    def __init__(self, detector: Detector, confident: Mapping[str, str] | None = None) -> None:
-        """`confident` has the label of each cascade whose last verdict was confident."""
+    time: float
+    author: str
+    target: list[float]
+    event_only: list[float]
+
+
+class Judge:
+    """Knows each cascade's latest reading. All but `confident` depends on that set alone."""
+
+    def __init__(
+        self,
+        detector: Detector,
+        load: Callable[[str], Reading],
+        confident: Mapping[str, str] | None = None,
+    ) -> None:
+        """`load` gives back a reading that `update` was given, so that they can be on disk.
+
+        `confident` has the label of each cascade whose last verdict was confident.
+        """
         self._detector = detector
-        self._readings: dict[str, Reading] = {}
-        self._by_author: defaultdict[str, set[str]] = defaultdict(set)
+        self._load = load
+        self._briefs: dict[str, _Brief] = {}
+        self._by_author: dict[str, set[str]] = {}
         self._confident = dict(confident or {})
         self.events = EventIndex(detector.settings.events, len(detector.centre))
 
+    @property
+    def roots(self) -> Set[str]:
+        return self._briefs.keys()
+
     def update(self, readings: Sequence[Reading], removed: Collection[str] = ()) -> set[str]:
         """Returns the events whose members' judgements may have changed."""
-        removed = [root for root in removed if root in self._readings]
         authors: set[str] = set()
         for root, reading in [*((r.id, r) for r in readings), *((root, None) for root in removed)]:
             authors |= self._hold(root, reading)
         changed = self.events.update([reading.source() for reading in readings], removed)
-        touched = {root for author in authors for root in self._by_author[author]}
+        touched = {root for author in authors for root in self._by_author.get(author, ())}
         touched.update(reading.id for reading in readings)
         return changed | {self.events.event_of(root) for root in touched}
 
-    def judge(self, events: Iterable[str], only: Collection[str] | None = None) -> list[Judgement]:
-        """Judge the members of these events: all of them, or `only` some."""
-        members = self.events.members(events)
-        readings = [self._readings[root] for roots in members.values() for root in roots]
-        rows = np.flatnonzero([only is None or reading.id in only for reading in readings])
-        if not len(rows):
+    def judge(self, roots: Set[str]) -> list[Judgement]:
+        """Judge these cascades, each within its event. One without a reading is left out."""
+        roots = {root for root in roots if root in self._briefs}
+        if not roots:
             return []
+        members = self.events.members(set(map(self.events.event_of, roots)))
+        ids = [root for event in members.values() for root in event]
+        briefs = [self._briefs[root] for root in ids]
+        groups = np.repeat(np.arange(len(members)), [len(event) for event in members.values()])
         classes, settings = self._detector.classes, self._detector.settings
-        groups = np.repeat(np.arange(len(members)), [len(roots) for roots in members.values()])
         fade = debias(
-            np.array([reading.target for reading in readings]),
-            np.array([reading.event_only for reading in readings]),
+            np.array([brief.target for brief in briefs]),
+            np.array([brief.event_only for brief in briefs]),
             groups,
             settings.fade.bias_weight,
         )
-        times = np.array([reading.time for reading in readings])
-        topics = np.frombuffer(b"".join(r.topic for r in readings), "<f2").reshape(len(times), -1)
-        profiles = [reading.profile for reading in readings]
-        sources = np.array([len(self._by_author.get(p.author, ())) for p in profiles], float)
+        times = np.array([brief.time for brief in briefs])
+        rows = np.flatnonzero([root in roots for root in ids])
 
         judgements: list[Judgement] = []
-        for start in range(0, len(rows), CASCADES_PER_SCENE):
-            some = rows[start : start + CASCADES_PER_SCENE]
-            pairs = related_pairs(some, groups, times, topics, settings.events)
-            scene = build_scene(profiles, sources, some, pairs, classes, settings.base_uncertainty)
+        for some in np.split(rows, range(CASCADES_PER_SCENE, len(rows), CASCADES_PER_SCENE)):
+            pairs = self._related(some, ids, groups, times)
+            needed = np.union1d(some, pairs.others)
+            readings = [self._load(ids[row]) for row in needed.tolist()]
+            profiles = [reading.profile for reading in readings]
+            scene = build_scene(
+                profiles,
+                np.array([len(self._by_author.get(p.author, ())) for p in profiles], float),
+                np.searchsorted(needed, some),
+                pairs._replace(others=np.searchsorted(needed, pairs.others)),
+                classes,
+                settings.base_uncertainty,
+            )
             lines = [readings[row] for row in scene.origins.tolist()]
-            judgements += self._judge_scene(scene, lines, fade[scene.origins])
+            judgements += self._judge_scene(scene, lines, fade[needed[scene.origins]])
         return judgements
+
+    def _related(self, rows: Positions, ids: list[str], groups: Positions, times: Floats) -> Pairs:
+        """Only the members within reach of `rows` are looked at."""
+        near = np.unique((rows[:, None] + np.arange(-REACH, REACH + 1)).clip(0, len(ids) - 1))
+        topics = self.events.topics(ids[row] for row in near.tolist())
+        settings = self._detector.settings.events
+        pairs = related_pairs(
+            np.searchsorted(near, rows), groups[near], times[near], topics, settings
+        )
+        return pairs._replace(others=near[pairs.others])
 
     def _hold(self, root: str, reading: Reading | None) -> set[str]:
         """Returns the authors whose number of sources, as the head sees it, has changed."""
-        old = self._readings.pop(root, None)
+        old = self._briefs.pop(root, None)
+        before, after = old.author if old else "", reading.profile.author if reading else ""
         if reading:
-            self._readings[root] = reading
+            self._briefs[root] = _Brief(reading.time, after, reading.target, reading.event_only)
         else:
             self._confident.pop(root, None)
-        before, after = (held.profile.author if held else "" for held in (old, reading))
         if before == after or not self._detector.settings.events.context:
             return set()
         if before:
             self._by_author[before].remove(root)
+            if not self._by_author[before]:
+                del self._by_author[before]
         if after:
-            self._by_author[after].add(root)
-        return {name for name in (before, after) if len(self._by_author[name]) <= MANY_SOURCES}
+            self._by_author.setdefault(after, set()).add(root)
+        return {a for a in (before, after) if len(self._by_author.get(a, ())) <= MANY_SOURCES}
 
     def _judge_scene(self, scene: Scene, lines: list[Reading], fade: Floats) -> Iterator[Judgement]:
         detector, judged = self._detector, lines[: scene.judged]
@@ -150,5 +192,8 @@ def judge_all(
     detector: Detector, readings: Sequence[Reading], only: Collection[str] | None = None
 ) -> list[Judgement]:
     """The judgements that a stream of these readings would end with, in order of id."""
-    judge = Judge(detector)
-    return sorted(judge.judge(judge.update(readings), only), key=lambda found: found.reading.id)
+    by_id = {reading.id: reading for reading in readings}
+    judge = Judge(detector, by_id.__getitem__)
+    judge.update(readings)
+    judgements = judge.judge(set(by_id if only is None else only))
+    return sorted(judgements, key=lambda judgement: judgement.reading.id)

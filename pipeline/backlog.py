@@ -13,6 +13,8 @@ class Cause(NamedTuple):
     arrived: float
     now: float
     """When it was read, on the monotonic clock."""
+    written: float = 0
+    """When it was put in its topic, by our own clock and not by a producer's."""
 
 
 @dataclass(slots=True)

@@ -157,6 +157,41 @@ def verdicts(
 
 
 @app.command()
+def forget(
+    ids: Annotated[list[str], Argument(metavar="ACCOUNT...", help="As in a post's `author`.")],
+    posts: Annotated[bool, Option("--posts", help="The ids are posts, not accounts.")] = False,
+    home: Home = None,
+    broker: Broker = None,
+) -> None:
+    """Erase accounts and all their posts, past and future. This cannot be undone."""
+    from pipeline.commands.stream import forget
+
+    forget(ids, "delete" if posts else "forget", _settings(home, broker=broker))
+
+
+@app.command()
+def dead_letters(
+    edited: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="For --redrive: a listing that you mended.")
+    ] = None,
+    redrive: Annotated[bool, Option("--redrive", help="Send again those that now pass.")] = False,
+    out: Annotated[Path | None, Option(help="Write the listing to this file.")] = None,
+    home: Home = None,
+    broker: Broker = None,
+) -> None:
+    """List the refused messages as JSON Lines, or send them again."""
+    from pipeline.commands.dead_letters import list_letters, redrive_letters
+
+    if (out if redrive else edited) is not None:
+        raise typer.BadParameter("use --out F to list, and --redrive F to send again")
+    settings = _settings(home, broker=broker)
+    if redrive:
+        redrive_letters(edited, settings)
+    else:
+        list_letters(out, settings)
+
+
+@app.command()
 def inspect(
     dump: DumpPath,
     as_json: AsJson = False,

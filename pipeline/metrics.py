@@ -12,6 +12,11 @@ def _gauge(name: str, description: str, *labels: str) -> Gauge:
 
 HEARTBEAT = _gauge("rumorline_heartbeat_timestamp_seconds", "When a role last ran", "role")
 STAGE_READY = _gauge("rumorline_stage_ready", "1 once a stage can take work", "stage")
+PROGRESS = _gauge(
+    "rumorline_progress_timestamp_seconds", "When a stage last advanced, or had no work", "stage"
+)
+CHECKPOINTS = Counter("rumorline_checkpoints", "Checkpoints of a partition", ["stage", "result"])
+STATE_BYTES = _gauge("rumorline_state_bytes", "The size of a stage's state on this disk", "stage")
 RECORDS = Counter("rumorline_records", "Kafka records that a stage has read", ["stage"])
 ITEMS = Counter("rumorline_items", "Posts, changes or cascades a stage has handled", ["stage"])
 BATCH_SIZE = Histogram("rumorline_batch_size", "Items per batch", ["stage"], buckets=SIZES)
@@ -21,6 +26,8 @@ DEAD_LETTERS = Counter("rumorline_dead_letters", "Refused input messages", ["top
 WAITING_POSTS = _gauge("rumorline_waiting_posts", "Posts whose root is not known yet")
 OPEN_CASCADES = _gauge("rumorline_open_cascades", "Cascades held, with or without a source")
 USERS = _gauge("rumorline_users", "Accounts held by the opinion agent")
+CLOSED = Counter("rumorline_closed", "Idle cascades and waiting posts that were dropped")
+ERASED = Counter("rumorline_erased", "Rows of the archive that lost their text and author")
 ARCHIVED = Counter("rumorline_archived", "Messages written to the archive", ["topic"])
 
 MODEL_REFUSED = _gauge("rumorline_model_refused", "1 while the current model cannot be loaded")

@@ -1,12 +1,18 @@
-"""A post from the wire as the models hold it."""
+"""A post from the wire as the models hold it, and back."""
+
+from datetime import UTC, datetime
+from typing import cast
 
 from models.cascade import Node
-from topics.messages import Post
+from topics.messages import ERASURES, Kind, Post
+from topics.times import EARLIEST, LATEST
 
 MAX_TEXT_LENGTH = 512
 
 
 def to_node(post: Post) -> Node:
+    if post.kind in ERASURES:
+        return Node(post.id, post.time.timestamp(), post.kind)
     is_source = post.kind == "source"
     # A repost's text only repeats its parent's.
     text = "" if post.kind == "repost" else post.text or ""
@@ -19,3 +25,9 @@ def to_node(post: Post) -> Node:
         post.author or "",
         text[:MAX_TEXT_LENGTH],
     )
+
+
+def to_post(node: Node) -> Post:
+    seconds = min(max(node.time, EARLIEST.timestamp()), LATEST.timestamp())
+    optional = (value or None for value in (node.root, node.parent, node.author, node.text))
+    return Post(node.id, cast(Kind, node.kind), datetime.fromtimestamp(seconds, UTC), *optional)

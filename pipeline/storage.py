@@ -1,6 +1,7 @@
 """A folder at an fsspec URL, whose files are written whole or not at all."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +28,7 @@ class Folder:
         return replace(self, path=f"{self.path}/{name}")
 
     def __str__(self) -> str:
-        return self.path if self._is_local else str(self.files.unstrip_protocol(self.path))
+        return self.path if self._is_local else _masked(self.files.unstrip_protocol(self.path))
 
     def names(self) -> list[str]:
         """Its files and folders in order, without hidden ones. A missing folder is empty."""
@@ -63,7 +64,7 @@ class Folder:
         except Exception as error:  # Each file system raises its own kinds.
             if isinstance(error, FileNotFoundError) and action != "write":
                 raise
-            raise StorageError(f"cannot {action} {self}: {error}") from error
+            raise StorageError(_masked(f"cannot {action} {self}: {error}")) from None
 
 
 def open_storage(settings: Settings) -> Folder:
@@ -72,8 +73,13 @@ def open_storage(settings: Settings) -> Folder:
         # Other machines write here too, so a listing is never reused.
         files, path = fsspec.url_to_fs(url, use_listings_cache=False)
     except (ValueError, ImportError) as error:
-        raise UserError(f"cannot use `storage` {url}: {error}") from None
+        raise UserError(_masked(f"cannot use `storage` {url}: {error}")) from None
     return Folder(files, path.rstrip("/"))
+
+
+def _masked(text: str) -> str:
+    """Without the password of any URL in it."""
+    return re.sub(r"(://[^\s/:@]*):\S*@", r"\1:***@", text)
 
 
 def _write_durably(path: Path, content: bytes) -> None:

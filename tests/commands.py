@@ -48,6 +48,9 @@ class Background:
     def family(self):
         return psutil.Process(self.process.pid).children(recursive=True)
 
+    def worker(self, role):
+        return next(process for process in self.family() if process.cmdline()[-1:] == [role])
+
     def get(self, path):
         with urlopen(f"http://127.0.0.1:{self.port}{path}", timeout=10) as response:
             return response.read().decode()
@@ -108,11 +111,16 @@ class Rumorline:
         wait_for(server.is_ready)
         return server
 
-    def drained(self):
-        return by_id(self.run("verdicts", "--wait").stdout)
+    def drained(self, *arguments):
+        return by_id(self.run("verdicts", "--wait", *arguments).stdout)
 
     def scored(self, dump, *arguments):
         return by_id(self.run("score", dump, *arguments).stdout)
+
+    def elsewhere(self, name, **settings):
+        """The same deployment, as on another machine."""
+        settings = self.settings | {"home": self.home.with_name(name)} | settings
+        return Rumorline(**settings)
 
     def copy_models(self, home):
         shutil.copytree(home / "models", self.home / "models")

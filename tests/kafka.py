@@ -8,9 +8,10 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient
 
 
-def produce(deployment, topic, messages):
+def produce(deployment, topic, messages, **options):
     async def send():
-        async with AIOKafkaProducer(bootstrap_servers=deployment.settings["broker"]) as producer:
+        broker = deployment.settings["broker"]
+        async with AIOKafkaProducer(bootstrap_servers=broker, **options) as producer:
             name = deployment.settings["topic_prefix"] + topic
             values = [json.dumps(m).encode() if isinstance(m, dict) else m for m in messages]
             await asyncio.gather(
@@ -31,14 +32,17 @@ def produce_in_transaction(deployment, topic, message, abort=False):
     asyncio.run(send())
 
 
-def consume(deployment, topic):
+def consume(deployment, topic, patience=1):
     async def read():
         name = deployment.settings["topic_prefix"] + topic
         async with AIOKafkaConsumer(
-            name, bootstrap_servers=deployment.settings["broker"], auto_offset_reset="earliest"
+            name,
+            bootstrap_servers=deployment.settings["broker"],
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
         ) as consumer:
             records = []
-            while found := await consumer.getmany(timeout_ms=1000):
+            while found := await consumer.getmany(timeout_ms=patience * 1000):
                 records += [record for batch in found.values() for record in batch]
             return records
 
@@ -64,6 +68,16 @@ def topic_names(deployment):
 def delete_topic(deployment, topic):
     name = deployment.settings["topic_prefix"] + topic
     administer(deployment.settings["broker"], lambda admin: admin.delete_topics([name]))
+
+
+def assert_compaction_keeps_the_newest(deployment):
+    revisions = {}
+    for record in consume(deployment, "verdicts"):
+        if record.value:
+            revision = json.loads(record.value)["revision"]
+            assert revision >= revisions.get(record.key, 0)
+            revisions[record.key] = revision
+    assert revisions
 
 
 def assert_same_verdicts(streamed, scored):

@@ -1,4 +1,4 @@
-"""Small, tangled sets of posts: repeated ids, conflicting copies, cycles, orphans, deletions."""
+"""Small, tangled sets of posts: repeated ids, conflicting copies, cycles, orphans, erasures."""
 
 from hypothesis import strategies as st
 
@@ -13,6 +13,8 @@ def nodes(draw):
     post_id = draw(st.sampled_from(IDS))
     usual = "source" if post_id.startswith("s") else "reply"
     kind = draw(st.sampled_from([usual] * 8 + ["source", "repost", "delete"]))
+    if kind == "delete" and draw(st.booleans()):
+        return Node("cy", 0, "forget")
     time, author = draw(st.integers(0, 3)), draw(st.sampled_from(["", "ann", "bo", "cy"]))
     if kind == "source":
         return Node(post_id, time, kind, post_id, "", author, draw(st.sampled_from(["", "news"])))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-COMPACTED = {"cleanup.policy": "compact"}
+HOUR_MS = 3_600_000
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,15 @@ class Topic:
 
 POSTS = Topic("posts")
 LABELS = Topic("labels", ordered=True)
-VERDICTS = Topic("verdicts", COMPACTED)
+VERDICTS = Topic(
+    "verdicts",
+    # The lag bounds how long a replaced verdict, which may name an erased account, is kept.
+    {
+        "cleanup.policy": "compact",
+        "max.compaction.lag.ms": str(24 * HOUR_MS),
+        "segment.bytes": str(64 << 20),
+    },
+)
 DEAD_LETTERS = Topic("dead-letters", {"max.message.bytes": str(4 << 20)}, ordered=True)
 
 PUBLIC_TOPICS = (POSTS, LABELS, VERDICTS, DEAD_LETTERS)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 import orjson
 
-from topics.messages import MAX_MESSAGE_BYTES, Label, Post, Verdict
+from topics.messages import ERASURES, MAX_MESSAGE_BYTES, Label, Post, Verdict
 from topics.times import parse_time
 
 _Message = TypeVar("_Message", Post, Label)
@@ -26,8 +26,11 @@ def decode_post(raw: bytes | None) -> Post:
     if isinstance(kind := fields.get("kind"), str):
         fields["kind"] = kind.strip().lower()
     post = _convert(fields, Post)
-    if not (post.root or post.parent or post.kind in ("source", "delete")):
-        raise MessageError(f"a {post.kind} needs `root` or `parent`")
+    if post.kind != "source" and post.kind not in ERASURES:
+        if not (post.root or post.parent):
+            raise MessageError(f"a {post.kind} needs `root` or `parent`")
+        if post.id in (post.root, post.parent):
+            raise MessageError(f"a cycle: the {post.kind} is its own `root` or `parent`")
     return post
 
 

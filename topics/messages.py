@@ -8,7 +8,9 @@ from msgspec import Meta, Struct
 MAX_MESSAGE_BYTES = 65_536
 MAX_ID_LENGTH = 256
 
-Kind = Literal["source", "reply", "repost", "quote", "delete"]
+ERASURES = ("delete", "forget")
+
+Kind = Literal["source", "reply", "repost", "quote", "delete", "forget"]
 LabelName = Literal["non-rumor", "true", "false", "unverified", "rumor"]
 # On the wire, an Id may also be an integer and a Time a number.
 Id = Annotated[str, Meta(title="Id", min_length=1, max_length=MAX_ID_LENGTH)]
@@ -19,7 +21,10 @@ Time = Annotated[
 
 
 class Post(Struct, frozen=True, omit_defaults=True, gc=False):
-    """A source post, a share of one (which needs `root` or `parent`), or a deletion."""
+    """A source post, a share of one (which needs `root` or `parent`), or an erasure.
+
+    A `delete` names a post in `id`, and a `forget` an account.
+    """
 
     id: Id
     kind: Kind

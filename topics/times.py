@@ -5,6 +5,9 @@ from datetime import UTC, datetime
 
 from dateutil import parser
 
+# An offset from UTC can carry a time past the years that Python has.
+EARLIEST, LATEST = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 30, tzinfo=UTC)
+
 _EPOCH = re.compile(r"\d{9,}(\.\d*)?|\d+\.\d*")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _LONGEST = 64
@@ -50,4 +53,6 @@ def _parse_text(text: str) -> datetime:
 def _zone(name: str | None, offset: int | None) -> int:
     if name and offset is None:
         raise ValueError(f"unknown time zone {name}")
+    if abs(offset or 0) >= 86_400:
+        raise ValueError("no time zone is a day from UTC")
     return offset or 0

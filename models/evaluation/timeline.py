@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from models.cascade import Cascade, CascadeView
-from models.detector import Detector
+from models.detector import Detector, Reading
 from models.judge import Judge, Judgement
 from models.ledger import ShareLedger
 from models.prefixes import AGES, prefix, with_histories
@@ -46,12 +46,14 @@ class Timeline:
         """The judgement at each of `looks`. `context` is read too, and not judged."""
         ordered, wanted = sorted([*context, *looks]), set(looks)
         readings = detector.read_all(list(self.views(ordered)), explain=False)
-        judge, found = Judge(detector), {}
+        held: dict[str, Reading] = {}
+        judge, found = Judge(detector, held.__getitem__), {}
         for _, group in groupby(zip(ordered, readings, strict=True), lambda pair: pair[0][:2]):
             latest = dict(group)
+            held |= {reading.id: reading for reading in latest.values()}
             judge.update(list(latest.values()))
             due = {look.root: look for look in latest if look in wanted}
-            for judgement in judge.judge({judge.events.event_of(root) for root in due}, due):
+            for judgement in judge.judge(due.keys()):
                 found[due[judgement.reading.id]] = judgement
         return found
 

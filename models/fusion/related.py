@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.opinions import Floats
 from models.settings import EventSettings
-from models.text.encoder import Embeddings
 from models.tree import Positions
 
 # A cascade is compared with this many before it and after it, so a large event costs linear time.
@@ -22,7 +22,11 @@ class Pairs(NamedTuple):
 
 
 def related_pairs(
-    rows: Positions, events: Positions, times: Floats, topics: Embeddings, settings: EventSettings
+    rows: Positions,
+    events: Positions,
+    times: Floats,
+    topics: NDArray[np.floating],
+    settings: EventSettings,
 ) -> Pairs:
     """The sources related to each of `rows`. All are in order of event, then of time."""
     found = [Pairs(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]

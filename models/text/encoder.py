@@ -28,9 +28,13 @@ class TextEncoder:
     """Gives unit vectors, and zeros for a text with no words. A text is embedded once."""
 
     def __init__(
-        self, settings: EncoderSettings, cache: Path, device: torch.device, save: bool = False
+        self,
+        settings: EncoderSettings,
+        cache: Path,
+        device: torch.device,
+        saved: Path | None = None,
     ) -> None:
-        """With `save`, the transformer's vectors are also kept on disk."""
+        """With `saved`, the transformer's vectors are also kept in that folder."""
         self.settings = settings
         self.hits = self.misses = 0
         self._files = EncoderFiles(settings.name, cache)
@@ -46,15 +50,19 @@ class TextEncoder:
         self._cache: LRUCache[tuple[bool, str], Embeddings] = LRUCache(CACHED_TEXTS)
         self.dimension = self._transform(["a"]).shape[1]
         self._in_full: Embed = self._transform
-        if save:
-            path = self._files.folder / f"vectors-{device.type}-{settings.max_tokens}.sqlite"
-            self._in_full = saved_in(path, self._transform)
+        if saved:
+            name = f"{self._files.folder.name}-{device.type}-{settings.max_tokens}.sqlite"
+            self._in_full = saved_in(saved / name, self._transform)
 
     def sources(self, texts: Sequence[str]) -> Embeddings:
         return self._embed(texts, full=True)
 
     def replies(self, texts: Sequence[str]) -> Embeddings:
         return self._embed(texts, full=self.settings.replies == "full")
+
+    def forget(self) -> None:
+        """Empty the cache in memory, which holds texts."""
+        self._cache.clear()
 
     def _embed(self, texts: Sequence[str], full: bool) -> Embeddings:
         vectors = np.zeros((len(texts), self.dimension), np.float16)

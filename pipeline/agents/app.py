@@ -1,53 +1,50 @@
-"""The Faust app around an agent: its group, its input stream and its changelogged table."""
+"""The Faust app around an agent: it shares out the partitions, and streams their records."""
 
 import asyncio
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import cast
+from pathlib import Path
+from typing import Any
 
 import faust
+from faust.types.auth import CredentialsT
 
-from pipeline import metrics
 from pipeline.agents.agent import Agent
 from pipeline.agents.runner import AgentRunner
-from pipeline.kafka.cluster import HEARTBEAT_SECONDS, SESSION_SECONDS, Cluster
-from pipeline.kafka.topology import CHANGELOGS, MAX_RECORD_BYTES
+from pipeline.kafka.cluster import HEARTBEAT_SECONDS, Cluster
 
 
-async def run_agent(kind: type[Agent], cluster: Cluster) -> None:
+async def run_agent(kind: type[Agent], cluster: Cluster, folder: Path) -> None:
     (source,) = kind.stage.inputs
-    with tempfile.TemporaryDirectory() as unused_folder:
-        app = _make_app(cluster.group(kind.stage), cluster.address, unused_folder)
-        changelog = app.Table(
-            "batches",
-            changelog_topic=app.topic(cluster.name(CHANGELOGS[source]), acks=False),
-            partitions=cluster.sizes[source],
-            key_type=bytes,
-            value_type=bytes,
-        )
-        failure: asyncio.Future[None] = asyncio.Future()
-        async with cluster.producer() as producer:
-            runner = AgentRunner(kind, cluster, producer, changelog)
+    app = _make_app(f"{cluster.group(kind.stage)}-members", cluster, folder)
+    failure: asyncio.Future[None] = asyncio.Future()
+    async with cluster.producer() as producer:
+        runner = AgentRunner(kind, cluster, producer, folder)
+        runner.assign(None)
 
-            @app.agent(app.topic(cluster.name(source)), name=kind.stage.name, concurrency=1)
-            async def consume(stream: faust.StreamT[bytes]) -> None:
-                async with _reported_to(failure):
-                    async for event in cast("faust.Stream[bytes]", stream).noack().events():
-                        await runner.handle(event)
+        @app.agent(app.topic(cluster.name(source)), name=kind.stage.name, concurrency=1)
+        async def consume(stream: faust.StreamT[bytes]) -> None:
+            async with _reported_to(failure):
+                async for event in stream.events():
+                    record = event.message
+                    value = record.value or b""
+                    await runner.handle(record.partition, record.offset, value, record.timestamp)
 
-            @changelog.on_recover
-            async def recovered() -> None:
-                async with _reported_to(failure):
-                    await runner.take_over({tp.partition for tp in app.assignor.assigned_actives()})
-                metrics.STAGE_READY.labels(kind.stage.name).set(1)
+        @app.on_partitions_revoked.connect
+        async def revoked(*_: object, **__: object) -> None:
+            runner.assign(None)
 
-            await _run_until_failure(app, runner, failure)
+        @app.on_partitions_assigned.connect
+        async def assigned(*arguments: Any, **_: Any) -> None:
+            _app, partitions = arguments
+            runner.assign({place.partition for place in partitions})
+
+        await _run_until_failure(app, runner, failure)
 
 
 @asynccontextmanager
 async def _reported_to(failure: asyncio.Future[None]) -> AsyncIterator[None]:
-    """Keep an error from Faust, which would go on without the record or the state."""
+    """Keep an error from Faust, which would go on without the record."""
     try:
         yield
     except Exception as error:
@@ -55,26 +52,40 @@ async def _reported_to(failure: asyncio.Future[None]) -> AsyncIterator[None]:
         await asyncio.Event().wait()
 
 
-def _make_app(group: str, address: str, folder: str) -> faust.App:
+def _make_app(group: str, cluster: Cluster, folder: Path) -> faust.App:
     return faust.App(
         group,
-        broker=[f"kafka://{host}" for host in address.split(",")],
+        broker=[f"kafka://{host.strip()}" for host in str(cluster.settings.broker).split(",")],
+        broker_credentials=_credentials(cluster.options),
         # Otherwise another program's BROKER_URL would override these settings.
         env_prefix="RUMORLINE_FAUST_",
         store="memory://",
-        datadir=folder,
+        datadir=folder / "faust",
         key_serializer="raw",
         value_serializer="raw",
         web_enabled=False,
         topic_allow_declare=False,
         topic_disable_leader=True,
         table_standby_replicas=0,
-        broker_commit_interval=0.25,
-        broker_session_timeout=SESSION_SECONDS,
+        broker_session_timeout=cluster.settings.session_seconds,
         broker_heartbeat_interval=HEARTBEAT_SECONDS,
-        stream_buffer_maxsize=64,
-        producer_max_request_size=MAX_RECORD_BYTES,
-        producer_max_batch_size=512 << 10,
+        # `serve` decides when a slow stage has stalled.
+        broker_max_poll_interval=86_400,
+        broker_max_poll_records=16,
+        stream_buffer_maxsize=16,
+        stream_wait_empty=False,
+    )
+
+
+def _credentials(options: dict[str, Any]) -> CredentialsT | None:
+    context = options["ssl_context"]
+    if "sasl_mechanism" not in options:
+        return faust.SSLCredentials(context) if context else None
+    return faust.SASLCredentials(
+        username=options["sasl_plain_username"],
+        password=options["sasl_plain_password"],
+        mechanism=options["sasl_mechanism"],
+        ssl_context=context,
     )
 
 
@@ -84,13 +95,14 @@ async def _run_until_failure(
     async def run_app() -> None:
         await app.start()
         await app.wait_until_stopped()
+        raise RuntimeError("Faust stopped") from app.crash_reason
 
     async def watch_app() -> None:
         while not app.crashed:  # noqa: ASYNC110 - Faust has no public event for this
             await asyncio.sleep(0.5)
         raise RuntimeError("Faust crashed") from app.crash_reason
 
-    tasks = [asyncio.create_task(job) for job in (run_app(), watch_app(), runner.settle_forever())]
+    tasks = [asyncio.create_task(job) for job in (run_app(), watch_app(), runner.run())]
     try:
         done, _ = await asyncio.wait([failure, *tasks], return_when=asyncio.FIRST_COMPLETED)
         await done.pop()

@@ -1,18 +1,32 @@
 """Assembles cascades, tells the opinion agent who shares them, and sends them to be scored."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 
-from msgspec import Raw
 from msgspec.msgpack import Decoder
 
-from models.cascade import Cascade
+from models.cascade import Cascade, Summary
+from models.tables import Tables
 from pipeline import metrics
 from pipeline.agents.agent import Agent
 from pipeline.backlog import Cause
 from pipeline.kafka.outbox import Outbox
-from pipeline.kafka.records import CascadeChange, Known, Labelled, Shared, partition_of, seal
-from pipeline.kafka.topology import CASCADES, OPINION_INPUT, SNAPSHOTS
+from pipeline.kafka.records import (
+    WITHDRAWN,
+    CascadeChange,
+    Closed,
+    Envelope,
+    Known,
+    Labelled,
+    Placed,
+    Resend,
+    Shared,
+    partition_of,
+    seal,
+)
+from pipeline.kafka.topology import CASCADES, OPINION_INPUT, READINGS, SNAPSHOTS
+
+USERS_PER_MESSAGE = 1000
 
 _decode = Decoder(list[CascadeChange]).decode
 
@@ -21,62 +35,92 @@ class CascadeAgent(Agent):
     stage = CASCADES
     size_metric = metrics.OPEN_CASCADES
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._cascades: dict[str, Cascade] = {}
-        self._labels: dict[str, Labelled] = {}
-        self._last_changed: dict[str, int] = {}
-        """For each cascade that has ever had a source, the offset of its last change."""
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables)
+        self._tables = tables
+        self._summaries = tables.rows("summaries", Summary)
+        self._labels = tables.rows("labels", Labelled)
 
     @property
     def size(self) -> int:
-        return len(self._cascades)
+        return len(self._summaries)
 
-    def apply(self, batch: Raw, cause: Cause, outbox: Outbox) -> int:
-        changes = _decode(batch)
-        counts: Counter[str] = Counter()
-        users: defaultdict[str, set[str]] = defaultdict(set)
+    def apply(self, record: Envelope, cause: Cause, outbox: Outbox) -> int:
+        changes = _decode(record.content)
+        by_root: defaultdict[str, list[Placed | Known]] = defaultdict(list)
+        labels: dict[str, Labelled] = {}
         for change in changes:
-            root = change.root
-            if isinstance(change, Labelled):
-                self._label(change, outbox)
-                continue
-            cascade = self._cascades.get(root) or self._cascades.setdefault(root, Cascade(root))
-            if isinstance(change, Known):
-                counts[root] += cascade.set_history(change.user, change.history)
-            elif (old := cascade.place(change.id, change.node)) != change.node:
-                # A source makes the whole cascade new, and so has it scored at once.
-                counts[root] += len(cascade.nodes) + 1 if change.id == root else 1
-                for node in (old, change.node):
-                    if node and node.author:
-                        users[root].add(node.author)
+            if isinstance(change, Placed | Known):
+                by_root[change.root].append(change)
+            elif isinstance(change, Resend):
+                for root in self._summaries:
+                    self.backlog.add(root, 1, 1, cause)
+            elif isinstance(change, Closed):
+                if old := self._labels.pop(change.root, None):
+                    labels[change.root] = Labelled(change.root, None, old.rank)
+            elif change.rank >= self._labels.get(change.root, change).rank:
+                labels[change.root] = self._labels[change.root] = change
 
-        for root, count in counts.items():
-            cascade = self._cascades[root]
-            if count and (cascade.source or root in self._last_changed):
-                self._last_changed[root] = cause.offset
-                self.backlog.add(root, count, len(cascade.nodes), cause)
-        for root, changed in users.items():
-            _announce_shares(self._cascades[root], changed, outbox)
+        for root, its_changes in by_root.items():
+            self._change(self._open(root), its_changes, record.sequence, cause, outbox)
+        for partition in range(outbox.sizes[OPINION_INPUT]):
+            outbox.batch(OPINION_INPUT, partition).extend(labels.values())
         return len(changes)
 
-    def flush(self, keys: Mapping[str, Cause], outbox: Outbox) -> None:
+    def flush(self, keys: Mapping[str, Cause], sequence: int, outbox: Outbox) -> None:
         for root, cause in keys.items():
-            snapshot = seal(self._cascades[root].view(), cause.arrived, self._last_changed[root])
-            outbox.add_record(SNAPSHOTS, root, snapshot)
+            cascade = self._open(root)
+            if view := cascade.view():
+                outbox.add_record(SNAPSHOTS, root, seal(view, cause.arrived, sequence))
+                if cascade.summary.sure:
+                    self._summaries[root] = cascade.summary
 
-    def _label(self, label: Labelled, outbox: Outbox) -> None:
-        if label.rank >= self._labels.get(label.root, label).rank:
-            self._labels[label.root] = label
-            for partition in range(outbox.sizes[OPINION_INPUT]):
-                outbox.batch(OPINION_INPUT, partition).append(label)
+    def _open(self, root: str) -> Cascade:
+        return Cascade(root, self._tables, self._summaries.get(root))
+
+    def _change(
+        self,
+        cascade: Cascade,
+        changes: list[Placed | Known],
+        version: int,
+        cause: Cause,
+        outbox: Outbox,
+    ) -> None:
+        root, had_source = cascade.root, cascade.source
+        count = 0
+        users: set[str] = set()
+        for change in changes:
+            if isinstance(change, Known):
+                count += cascade.set_history(change.user, change.history, version)
+            elif (old := cascade.place(change.id, change.node)) != change.node:
+                # A source makes the whole cascade new, and so has it scored at once.
+                count += len(cascade.nodes) + 1 if change.id == root else 1
+                users.update(node.author for node in (old, change.node) if node and node.author)
+        _announce_shares(cascade, users, outbox)
+
+        if cascade.nodes:
+            self._summaries[root] = cascade.summary
+        else:
+            self._summaries.pop(root, None)
+        if count and cascade.source:
+            self.backlog.add(root, count, len(cascade.nodes), cause)
+        elif had_source and not cascade.source:
+            # Past the scorers, which may be behind, or without a model until snapshots expire.
+            outbox.add_record(READINGS, root, seal(WITHDRAWN, cause.arrived, cause.offset))
 
 
 def _announce_shares(cascade: Cascade, users: set[str], outbox: Outbox) -> None:
     partitions = outbox.sizes[OPINION_INPUT]
-    messages: defaultdict[int, Shared] = defaultdict(lambda: Shared(cascade.root, [], []))
+    by_partition: defaultdict[int, list[str]] = defaultdict(list)
     for user in users:
-        message = messages[partition_of(user, partitions)]
-        (message.sharers if user in cascade.sharers else message.former_sharers).append(user)
-    for partition, message in messages.items():
-        outbox.batch(OPINION_INPUT, partition).append(message)
+        by_partition[partition_of(user, partitions)].append(user)
+    for partition, names in by_partition.items():
+        for start in range(0, len(names), USERS_PER_MESSAGE):
+            message = Shared(cascade.root, [], [])
+            for user in names[start : start + USERS_PER_MESSAGE]:
+                (message.sharers if user in cascade.sharers else message.former_sharers).append(
+                    user
+                )
+            for user in message.former_sharers:
+                cascade.drop_history(user)
+            outbox.batch(OPINION_INPUT, partition).append(message)

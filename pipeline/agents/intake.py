@@ -8,9 +8,9 @@ from aiokafka import ConsumerRecord
 from pipeline import metrics
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.group import join
-from pipeline.kafka.outbox import Outbox
-from pipeline.kafka.records import Labelled
-from pipeline.kafka.topology import CASCADE_INPUT, INTAKE, ROOT_INPUT
+from pipeline.kafka.outbox import Outbox, Stamp
+from pipeline.kafka.records import Labelled, Labels, seal
+from pipeline.kafka.topology import INTAKE, ROOT_INPUT
 from pipeline.nodes import to_node
 from topics.catalog import DEAD_LETTERS, LABELS, POSTS
 from topics.codec import MessageError, decode_label, decode_post, encode
@@ -32,25 +32,26 @@ async def run_intake(cluster: Cluster) -> None:
             records = await member.fetch(BATCH_SIZE, BATCH_DEADLINE)
             if not records:
                 continue
-            nodes, labels, deliveries = outbox.batch(ROOT_INPUT, 0), 0, []
+            nodes, labels, deliveries = outbox.batch(ROOT_INPUT, 0), [], []
             for record in records:
                 try:
                     if record.topic == posts_topic:
                         nodes.append(to_node(decode_post(record.value)))
                     else:
-                        label = _read_label(record)
-                        outbox.batch_for(CASCADE_INPUT, label.root).append(label)
-                        labels += 1
+                        labels.append(_read_label(record))
                 except MessageError as error:
                     letter = encode(_dead_letter(record, str(error)))
                     deliveries.append(await producer.send(cluster.name(DEAD_LETTERS), letter))
                     metrics.DEAD_LETTERS.labels(record.topic.removeprefix(cluster.prefix)).inc()
             metrics.ACCEPTED.labels(POSTS.name).inc(len(nodes))
-            metrics.ACCEPTED.labels(LABELS.name).inc(labels)
+            metrics.ACCEPTED.labels(LABELS.name).inc(len(labels))
             metrics.count_batch(INTAKE.name, len(records))
 
             arrived = min(record.timestamp for record in records) / 1000
-            await asyncio.gather(*deliveries, *await outbox.send(cluster, producer, arrived))
+            if labels:
+                outbox.add_record(ROOT_INPUT, "", seal(Labels(labels), arrived))
+            deliveries += await outbox.send(cluster, producer, Stamp(arrived))
+            await asyncio.gather(*deliveries)
 
 
 def _read_label(record: ConsumerRecord) -> Labelled:

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
-from msgspec import Raw
 from msgspec.msgpack import Decoder
 
-from models.ledger import ShareLedger
+from models.ledger import EXACT_SHARES, ShareLedger
 from models.opinions import NO_HISTORY
+from models.tables import Tables
 from pipeline import metrics
 from pipeline.agents.agent import Agent
 from pipeline.backlog import Cause
 from pipeline.kafka.outbox import Outbox
-from pipeline.kafka.records import Known, Labelled, OpinionChange, Shared
+from pipeline.kafka.records import Envelope, Known, Labelled, OpinionChange
 from pipeline.kafka.topology import CASCADE_INPUT, OPINIONS
 
 _decode = Decoder(list[OpinionChange]).decode
@@ -22,46 +22,48 @@ class OpinionAgent(Agent):
 
     stage = OPINIONS
     size_metric = metrics.USERS
+    is_repeatable = False
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._ledger = ShareLedger()
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables)
+        self._ledger = ShareLedger(tables)
 
     @property
     def size(self) -> int:
         return len(self._ledger)
 
-    def apply(self, batch: Raw, cause: Cause, outbox: Outbox) -> int:
-        changes = _decode(batch)
+    def apply(self, record: Envelope, cause: Cause, outbox: Outbox) -> int:
+        changes, ledger = _decode(record.content), self._ledger
+        moved: list[str] = []
+        alone: list[tuple[str, str]] = []
         for change in changes:
+            root = change.root
             if isinstance(change, Labelled):
-                self._label(change, cause)
-            else:
-                self._share(change, cause, outbox)
+                moved += ledger.set_label(root, change.label)
+                continue
+            for user in change.sharers:
+                if ledger.set_share(user, root, shared=True):
+                    moved.append(user)
+                elif len(ledger.shared_by(user)) > EXACT_SHARES:
+                    alone.append((user, root))
+            for user in change.former_sharers:
+                if ledger.set_share(user, root, shared=False):
+                    moved.append(user)
+                # This outranks a history on its way, in case the user shares the cascade again.
+                alone.append((user, root))
+
+        for user in moved:
+            self.backlog.add(user, 1, len(ledger.shared_by(user)), cause)
+        for user, root in alone:
+            self._tell(root, user, outbox)
         return len(changes)
 
-    def flush(self, keys: Mapping[str, Cause], outbox: Outbox) -> None:
+    def flush(self, keys: Mapping[str, Cause], sequence: int, outbox: Outbox) -> None:
         for user in keys:
             for root in self._ledger.shared_by(user):
-                known = Known(root, user, self._ledger.history(user, root))
-                outbox.batch_for(CASCADE_INPUT, root).append(known)
+                self._tell(root, user, outbox)
 
-    def _label(self, change: Labelled, cause: Cause) -> None:
-        if self._ledger.set_label(change.root, change.label):
-            for user in self._ledger.sharers_of(change.root):
-                if len(self._ledger.shared_by(user)) > 1:
-                    self._changed(user, cause)
-
-    def _share(self, change: Shared, cause: Cause, outbox: Outbox) -> None:
-        ledger, root = self._ledger, change.root
-        for user in change.sharers:
-            is_new = ledger.set_share(user, root, shared=True)
-            if is_new and ledger.has_labelled_share(user) and len(ledger.shared_by(user)) > 1:
-                self._changed(user, cause)
-        for user in change.former_sharers:
-            if ledger.set_share(user, root, shared=False):
-                outbox.batch_for(CASCADE_INPUT, root).append(Known(root, user, NO_HISTORY))
-                self._changed(user, cause)
-
-    def _changed(self, user: str, cause: Cause) -> None:
-        self.backlog.add(user, 1, len(self._ledger.shared_by(user)), cause)
+    def _tell(self, root: str, user: str, outbox: Outbox) -> None:
+        is_sharer = root in self._ledger.shared_by(user)
+        history = self._ledger.history(user, root) if is_sharer else NO_HISTORY
+        outbox.batch_for(CASCADE_INPUT, root).append(Known(root, user, history))

@@ -1,34 +1,91 @@
-"""Sends each post to its cascade, finding the root of one that names only its parent."""
+"""Sends each post and label to its cascade, and closes the cascades that have long been idle."""
 
-from msgspec import Raw
+from datetime import UTC, datetime
+
 from msgspec.msgpack import Decoder
 
 from models.cascade import Node
 from models.roots import RootIndex
+from models.tables import Tables
 from pipeline import metrics
 from pipeline.agents.agent import Agent
 from pipeline.backlog import Cause
+from pipeline.kafka.dead_letters import CYCLE
 from pipeline.kafka.outbox import Outbox
-from pipeline.kafka.records import Placed
-from pipeline.kafka.topology import CASCADE_INPUT, ROOTS
+from pipeline.kafka.records import Close, Closed, Envelope, Labels, Placed, RootBatch, seal
+from pipeline.kafka.topology import CASCADE_INPUT, ROOT_INPUT, ROOTS
+from pipeline.nodes import to_post
+from topics.catalog import DEAD_LETTERS, POSTS
+from topics.codec import encode
+from topics.messages import DeadLetter
 
-_decode = Decoder(list[Node]).decode
+# What one record closes. The rest goes to the back of the queue, behind the live posts.
+HOLDERS_PER_CLOSE = 500
+POSTS_PER_CLOSE = 10_000
+
+_decode = Decoder(RootBatch).decode
 
 
 class RootAgent(Agent):
     stage = ROOTS
     size_metric = metrics.WAITING_POSTS
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._index = RootIndex()
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables)
+        self._index = RootIndex(tables)
+        self._last_active = tables.rows("last_active", float)
 
     @property
     def size(self) -> int:
         return self._index.waiting
 
-    def apply(self, batch: Raw, cause: Cause, outbox: Outbox) -> int:
-        nodes = _decode(batch)
-        for root, post_id, node in self._index.add(nodes):
+    def apply(self, record: Envelope, cause: Cause, outbox: Outbox) -> int:
+        batch, index = _decode(record.content), self._index
+        if isinstance(batch, Close):
+            self._close(batch, cause, outbox)
+            return len(batch.holders)
+        if isinstance(batch, Labels):
+            for label in batch.labels:
+                outbox.batch_for(CASCADE_INPUT, label.root).append(label)
+                self._last_active[label.root] = cause.written
+            return len(batch.labels)
+
+        placed = {(root, post_id): node for root, post_id, node in index.add(batch)}
+        for (root, post_id), node in placed.items():
             outbox.batch_for(CASCADE_INPUT, root).append(Placed(root, post_id, node))
-        return len(nodes)
+        for holder in index.active:
+            self._last_active[holder] = cause.written
+        for node in index.cycles:
+            outbox.add_record(DEAD_LETTERS, node.id, encode(_refusal(node, cause)))
+        index.active.clear()
+        index.cycles.clear()
+        return len(batch)
+
+    def expire(self, before: float, outbox: Outbox) -> None:
+        idle = [holder for holder, time in self._last_active.items() if time < before]
+        for start in range(0, len(idle), HOLDERS_PER_CLOSE):
+            request = Close(idle[start : start + HOLDERS_PER_CLOSE], before)
+            outbox.add_record(ROOT_INPUT, "", seal(request, before))
+
+    def _close(self, request: Close, cause: Cause, outbox: Outbox) -> None:
+        room = POSTS_PER_CLOSE
+        for position, root in enumerate(request.holders):
+            if self._last_active.get(root, request.before) >= request.before:
+                continue
+            ids = self._index.close(root, room)
+            changes = outbox.batch_for(CASCADE_INPUT, root)
+            changes += (Placed(root, post_id, None) for post_id in ids)
+            if (room := room - len(ids)) <= 0:
+                rest = Close(request.holders[position:], request.before)
+                outbox.add_record(ROOT_INPUT, "", seal(rest, cause.written))
+                return
+            changes.append(Closed(root))
+            del self._last_active[root]
+            metrics.CLOSED.inc()
+
+
+def _refusal(node: Node, cause: Cause) -> DeadLetter:
+    """Its place in `posts` is no longer known, so it has partition -1 and our own offset."""
+    time = datetime.fromtimestamp(cause.written, UTC)
+    key, value = node.id.encode(), encode(to_post(node))
+    return DeadLetter(POSTS.name, -1, cause.offset, CYCLE, key, value, False, time)

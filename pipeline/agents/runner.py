@@ -1,174 +1,243 @@
 """Runs an agent for each assigned partition, at least once and in order.
 
-The changelog holds each partition's batches by offset, so one write records a whole batch.
-A record is acknowledged only when, in this order:
+A record's offset is committed only when, in this order:
 
 1. the agent has applied it;
-2. its changelog entry and its direct output are in Kafka;
+2. its direct output is in Kafka;
 3. every key that it put in the backlog has been flushed, and that output is in Kafka.
 
-After a crash or a rebalance, the agent is rebuilt from the entries before the first record
-that Kafka delivers, and the unacknowledged records then produce their output again.
+A partition that is taken over starts from its checkpoint. The records from there to the committed
+offset are applied in silence, and those after it produce their output again.
 
-Around a rebalance Faust can repeat a record or pass over one, so offsets are checked here.
+Faust can repeat a record or pass over one, and commits what it passed over. So offsets are checked
+here, gaps are read from the topic, and the offsets that count are committed in another group.
 """
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Awaitable
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 
-from aiokafka import AIOKafkaProducer, TopicPartition
-from faust.types import EventT, TableT
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaConnectionError, NodeNotReadyError, RequestTimedOutError
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
 from pipeline.backlog import Backlog, Cause
-from pipeline.errors import UserError
-from pipeline.kafka.cluster import Cluster
-from pipeline.kafka.outbox import Outbox
+from pipeline.kafka.cluster import Cluster, TrimmedError
+from pipeline.kafka.outbox import Outbox, Stamp
+from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
-
-Event = EventT[bytes]
-Changelog = TableT[bytes, bytes]
+from pipeline.state.partition import PartitionState
 
 TICK_SECONDS = 0.02
+COMMIT_SECONDS = 0.1
+CHORE_SECONDS = 2.0
+RECORDS_PER_CHORE = 1000
 # Under load, waiting keys get a tenth of the time, and so gather more changes.
 REST_PER_FLUSH = 9
 LONGEST_REST = 3.0
+KEYS_PER_SEND = 256
+CACHED_ROWS = 200_000
 
 
 @dataclass
 class _Partition:
-    number: int
+    state: PartitionState
     agent: Agent
-    generation: int | None = None
-    next_offset: int = 0
-    unacknowledged: deque[Event] = field(default_factory=deque)
+    finished: int
+    """All that follows from the records before this offset is in Kafka."""
 
 
 class AgentRunner:
     def __init__(
-        self, kind: type[Agent], cluster: Cluster, producer: AIOKafkaProducer, changelog: Changelog
+        self, kind: type[Agent], cluster: Cluster, producer: AIOKafkaProducer, folder: Path
     ) -> None:
-        self._kind = kind
+        self._kind, self._stage = kind, kind.stage
         self._cluster = cluster
         self._producer = producer
-        self._changelog = changelog
+        self._folder = folder
         self._outbox = Outbox(cluster.sizes)
+        self._pulse = pulse_of(kind.stage)
+        self._assigned: Collection[int] | None = None
         self._partitions: dict[int, _Partition] = {}
         self._deliveries: list[Awaitable[object]] = []
-        self._has_work = asyncio.Event()
+        self._has_work, self._has_progress = asyncio.Event(), asyncio.Event()
+        self._was_assigned = asyncio.Event()
         # Output must reach the producer in the order in which it was made.
         self._turn = asyncio.Lock()
 
-    async def handle(self, event: Event) -> None:
-        message = event.message
-        assert message.value is not None
-        number, offset, generation = message.partition, message.offset, message.generation_id
+    def assign(self, numbers: Collection[int] | None) -> None:
+        """None while the group rebalances."""
+        self._assigned = numbers
+        self._pulse.own(None)
+        self._was_assigned.set()
+
+    async def handle(self, number: int, offset: int, value: bytes, written: float) -> None:
+        await self._catch_up(number, offset)
+        await self._apply(number, offset, value, written)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for job in (self._settle, self._commit, self._do_chores, self._expire):
+                tasks.create_task(job())
+
+    async def _apply(self, number: int, offset: int, value: bytes, written: float) -> None:
+        """Does nothing unless this is the partition's next record."""
         async with self._turn:
             partition = self._partitions.get(number)
-            # In an earlier generation, another worker may have had the partition meanwhile.
-            if not partition or (
-                partition.generation != generation and partition.next_offset != offset
-            ):
-                partition = await self._restore(number, offset)
-            partition.generation = generation
-            if partition.next_offset < offset:
-                await self._fill_gap(partition, offset)
-            if partition.next_offset == offset:
-                await self._apply(partition, message.value)
-            partition.unacknowledged.append(event)
-        self._has_work.set()
+            if not partition or partition.state.position != offset:
+                return
+            record = unseal(value)
+            cause = Cause(offset, record.arrived, time.monotonic(), written)
+            is_done = offset < partition.finished
+            outbox = Outbox(self._cluster.sizes) if is_done else self._outbox
+            with partition.state.working():
+                size = partition.agent.receive(record, cause, outbox)
+                self._limit_cache()
+            partition.state.position += 1
+            if is_done:
+                partition.agent.backlog = Backlog()
+                self._pulse.beat()
+            else:
+                sender = number if self._kind.is_repeatable else None
+                await self._send(Stamp(record.arrived, offset, sender))
+                metrics.RECORDS.labels(self._stage.name).inc()
+                metrics.count_batch(self._stage.name, size)
+                self._has_work.set()
+        # Records that are at hand would otherwise give nothing else a turn.
+        await asyncio.sleep(0)
 
-    async def settle_forever(self) -> None:
-        """Flush the keys that are due, and acknowledge the records that are finished."""
+    async def _catch_up(self, number: int, end: int) -> None:
+        """Restore the partition if need be, and apply what comes before `end` from the topic."""
+        while partition := self._partitions.get(number) or await self._restore(number):
+            state = partition.state
+            try:
+                async for record in self._cluster.read(state.input, state.position, end):
+                    await self._apply(number, record.offset, record.value, record.timestamp / 1000)
+                return
+            except TrimmedError:
+                # Another worker has had the partition meanwhile, and left a checkpoint.
+                await self._drop(number)
+
+    async def _restore(self, number: int) -> _Partition | None:
+        async with self._turn:
+            if number not in self._partitions and number in (self._assigned or ()):
+                state = await PartitionState.restore(
+                    self._cluster, self._stage, number, self._folder
+                )
+                committed, _ = (await self._cluster.committed(self._stage)).get(
+                    state.input, (0, "")
+                )
+                finished = max(committed, state.position)
+                self._partitions[number] = _Partition(state, self._kind(state.database), finished)
+            return self._partitions.get(number)
+
+    async def _drop(self, number: int) -> None:
+        async with self._turn:
+            if partition := self._partitions.pop(number, None):
+                partition.state.discard()
+
+    async def _settle(self) -> None:
+        """Flush the keys that are due, and note which records are finished."""
         while await self._has_work.wait():
             async with self._turn:
                 started = time.monotonic()
-                finished = await self._flush(started)
+                ends = [(p, await self._flush(p, started)) for p in self._partitions.values()]
                 rest = min((time.monotonic() - started) * REST_PER_FLUSH, LONGEST_REST)
                 deliveries, self._deliveries = self._deliveries, []
-                if not any(partition.unacknowledged for partition in self._partitions.values()):
+                if not any(partition.agent.backlog for partition, _ in ends):
                     self._has_work.clear()
             await asyncio.gather(*deliveries)
-            for event in finished:
-                event.ack()
+            for partition, end in ends:
+                partition.finished = max(partition.finished, end)
+            self._has_progress.set()
             self._report_size()
             await asyncio.sleep(TICK_SECONDS + rest)
 
-    async def take_over(self, numbers: set[int]) -> None:
-        """After a rebalance: drop the partitions that left, and restore those that came."""
-        committed = await self._cluster.committed(self._kind.stage)
-        offsets = {place.partition: offset for place, (offset, _) in committed.items()}
-        async with self._turn:
-            self._partitions = {n: p for n, p in self._partitions.items() if n in numbers}
-            for number in numbers - self._partitions.keys():
-                await self._restore(number, offsets.get(number, 0))
-        self._report_size()
+    async def _flush(self, partition: _Partition, now: float) -> int:
+        """Send what is due. Returns the offset that is finished once that is delivered."""
+        agent, position = partition.agent, partition.state.position
+        due = list(agent.backlog.take_due(now).items())
+        for start in range(0, len(due), KEYS_PER_SEND):
+            keys = dict(due[start : start + KEYS_PER_SEND])
+            agent.flush(keys, position - 1, self._outbox)
+            self._limit_cache()
+            await self._send(Stamp(min(cause.arrived for cause in keys.values()), position - 1))
+            if start:
+                self._pulse.beat()
+                await asyncio.sleep(0)
+        oldest = agent.backlog.oldest_offset
+        return position if oldest is None else oldest
 
-    async def _flush(self, now: float) -> list[Event]:
-        """Send what is due. Returns the records that are finished once that is delivered."""
-        finished, arrived = [], time.time()
-        for partition in self._partitions.values():
-            backlog, waiting = partition.agent.backlog, partition.unacknowledged
-            due = backlog.take_due(now)
-            partition.agent.flush(due, self._outbox)
-            arrived = min([arrived, *(cause.arrived for cause in due.values())])
-            oldest = backlog.oldest_offset
-            while waiting and (oldest is None or waiting[0].message.offset < oldest):
-                finished.append(waiting.popleft())
-        await self._send(arrived)
-        return finished
+    async def _commit(self) -> None:
+        async with self._cluster.consumer(self._stage) as consumer:
+            consumer.assign(self._cluster.partitions(*self._stage.inputs))
+            consumer.pause(*consumer.assignment())
+            while await self._has_progress.wait():
+                self._has_progress.clear()
+                if offsets := {p.state.input: p.finished for p in self._partitions.values()}:
+                    await consumer.commit(offsets)
+                await asyncio.sleep(COMMIT_SECONDS)
 
-    async def _send(self, arrived: float) -> None:
-        self._deliveries += await self._outbox.send(self._cluster, self._producer, arrived)
+    async def _do_chores(self) -> None:
+        while True:
+            before = {number: p.state.position for number, p in self._partitions.items()}
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._was_assigned.wait(), CHORE_SECONDS)
+            if self._was_assigned.is_set():
+                await self._follow_assignment()
+            async with self._turn:
+                for partition in self._partitions.values():
+                    await partition.state.tend(partition.finished)
+            # A worker that was paused may have committed an earlier offset.
+            self._has_progress.set()
+            if before == {number: p.state.position for number, p in self._partitions.items()}:
+                await self._read_what_faust_left()
 
-    async def _apply(self, partition: _Partition, record: bytes) -> None:
-        batch = unseal(record)
-        cause = Cause(partition.next_offset, batch.arrived, time.monotonic())
-        size = partition.agent.apply(batch.content, cause, self._outbox)
-        await self._send(batch.arrived)
-        # Plain assignment would hide the delivery, whose failure Faust only logs.
-        key = _entry_key(partition)
-        self._changelog.data[key] = record
-        self._deliveries.append(self._changelog.send_changelog(partition.number, key, record))
-        partition.next_offset += 1
-        metrics.RECORDS.labels(self._kind.stage.name).inc()
-        metrics.count_batch(self._kind.stage.name, size)
+    async def _follow_assignment(self) -> None:
+        self._was_assigned.clear()
+        if (numbers := self._assigned) is None:
+            return
+        for number in self._partitions.keys() - set(numbers):
+            await self._drop(number)
+        for number in numbers:
+            if partition := await self._restore(number):
+                await self._catch_up(number, partition.finished)
+        if not self._was_assigned.is_set():
+            self._report_size()
+            self._pulse.own([partition.state.input for partition in self._partitions.values()])
+            metrics.STAGE_READY.labels(self._stage.name).set(1)
 
-    async def _restore(self, number: int, end: int) -> _Partition:
-        partition = self._partitions[number] = _Partition(number, self._kind())
-        agent = partition.agent
-        while partition.next_offset < end and (entry := self._changelog.get(_entry_key(partition))):
-            # All output of these batches is in Kafka already.
-            discarded = Outbox(self._cluster.sizes)
-            agent.apply(unseal(entry).content, Cause(partition.next_offset, 0, 0), discarded)
-            agent.backlog = Backlog()
-            partition.next_offset += 1
-            await asyncio.sleep(0)
-        return partition
+    async def _read_what_faust_left(self) -> None:
+        with suppress(KafkaConnectionError, NodeNotReadyError, RequestTimedOutError):
+            for place, end in (await self._cluster.ends(*self._stage.inputs)).items():
+                if partition := self._partitions.get(place.partition):
+                    limit = partition.state.position + RECORDS_PER_CHORE
+                    await self._catch_up(place.partition, min(end, limit))
 
-    async def _fill_gap(self, partition: _Partition, end: int) -> None:
-        """Apply the records before `end` straight from the input topic."""
-        place = TopicPartition(self._cluster.name(self._kind.stage.inputs[0]), partition.number)
-        async with self._cluster.consumer() as consumer:
-            consumer.assign([place])
-            consumer.seek(place, partition.next_offset)
-            while partition.next_offset < end:
-                record = await consumer.getone()
-                if record.offset != partition.next_offset:
-                    raise UserError(
-                        f"offset {partition.next_offset} of {place.topic} partition "
-                        f"{place.partition} expired unread: replay into a new `topic_prefix`"
-                    )
-                await self._apply(partition, record.value)
+    async def _expire(self) -> None:
+        retention = self._cluster.settings.retention_days * 86_400
+        while True:
+            # Soon at first, for a `serve` that never runs for long.
+            await asyncio.sleep(min(retention / 10, 60))
+            async with self._turn:
+                for partition in self._partitions.values():
+                    partition.agent.expire(time.time() - retention, self._outbox)
+                await self._send(Stamp(time.time()))
+                self._has_work.set()
+            await asyncio.sleep(min(retention / 10, 3600))
+
+    async def _send(self, stamp: Stamp) -> None:
+        self._deliveries += await self._outbox.send(self._cluster, self._producer, stamp)
+
+    def _limit_cache(self) -> None:
+        databases = [partition.state.database for partition in self._partitions.values()]
+        if sum(database.held for database in databases) > CACHED_ROWS:
+            for database in databases:
+                database.spill()
 
     def _report_size(self) -> None:
         self._kind.size_metric.set(sum(p.agent.size for p in self._partitions.values()))
-
-
-def _entry_key(partition: _Partition) -> bytes:
-    """The changelog key of the partition's next batch."""
-    return b"%d:%d" % (partition.number, partition.next_offset)

@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import secrets
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -15,7 +16,8 @@ from pipeline.archive.segments import SegmentWriter
 from pipeline.archive.tables import Row, to_table
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.group import Member, join
-from pipeline.kafka.topology import ARCHIVER
+from pipeline.kafka.records import seal
+from pipeline.kafka.topology import ARCHIVED, ARCHIVER
 from pipeline.storage import Folder
 from topics.catalog import POSTS
 from topics.codec import MessageError, decode_label, decode_post
@@ -35,27 +37,39 @@ class _Stream:
     name: str
     writer: SegmentWriter
 
-    def write(self, records: Sequence[ConsumerRecord]) -> None:
+    def write(self, records: Sequence[ConsumerRecord]) -> str:
+        """Returns the file's path within its topic's folder."""
         kind, decode = (Post, decode_post) if self.topic == POSTS.name else (Label, decode_label)
         rows = []
         for record in records:
             with suppress(MessageError):  # Intake sends it to `dead-letters`.
                 rows.append(Row(decode(record.value), record.timestamp, record.offset))
-        self.writer.append(to_table(kind, rows), records[0].offset, records[-1].offset + 1)
+        file = self.writer.append(to_table(kind, rows), records[0].offset, records[-1].offset + 1)
         metrics.ARCHIVED.labels(self.topic).inc(len(rows))
+        return f"{self.name}/{file}"
 
 
 async def run_archiver(cluster: Cluster, archive: Folder) -> None:
     for topic in ARCHIVER.inputs:
         metrics.ARCHIVED.labels(topic.name).inc(0)
-    async with join(cluster, ARCHIVER) as member:
+    async with cluster.producer() as producer, join(cluster, ARCHIVER) as member:
+
+        async def tell_eraser(path: str) -> None:
+            await producer.send_and_wait(cluster.name(ARCHIVED), seal(path, time.time()))
+
         while await member.assigned.wait():
             member.assigned.clear()
             if streams := await _take_over(cluster, member, archive):
-                await _archive_until_rebalance(member, streams)
+                # The last archiver may have died between writing a file and saying so.
+                await tell_eraser("")
+                await _archive_until_rebalance(member, streams, tell_eraser)
 
 
-async def _archive_until_rebalance(member: Member, streams: dict[TopicPartition, _Stream]) -> None:
+async def _archive_until_rebalance(
+    member: Member,
+    streams: dict[TopicPartition, _Stream],
+    tell_eraser: Callable[[str], Awaitable[None]],
+) -> None:
     while True:
         records = await member.fetch(BATCH_SIZE, BATCH_DEADLINE)
         if member.assigned.is_set():
@@ -64,7 +78,10 @@ async def _archive_until_rebalance(member: Member, streams: dict[TopicPartition,
         for record in records:
             batches[record.topic, record.partition].append(record)
         for place, batch in batches.items():
-            await asyncio.to_thread(streams[TopicPartition(*place)].write, batch)
+            stream = streams[TopicPartition(*place)]
+            path = await asyncio.to_thread(stream.write, batch)
+            if stream.topic == POSTS.name:
+                await tell_eraser(path)
             metrics.count_batch(ARCHIVER.name, len(batch))
         for partition, offset in (await member.progress()).items():
             if partition in streams:
@@ -85,7 +102,7 @@ async def _take_over(
         # A topic that was made anew, or cut back, uses the same offsets for other records.
         if not stream or stream.writer.end > ends[partition]:
             stream = await _open(archive, topic, f"{partition.partition}-{secrets.token_hex(6)}")
-        (first,) = (await cluster.offsets.beginning_offsets([partition])).values()
+        first, _ = await cluster.span(partition)
         if 0 < stream.writer.end < first:
             lost = first - stream.writer.end
             log.error("%d records of %s expired before they were archived", lost, partition.topic)

@@ -40,8 +40,11 @@ class SegmentWriter:
     def end(self) -> int:
         return self._segments[-1].end if self._segments else 0
 
-    def append(self, table: pa.Table, start: int, end: int) -> None:
-        """Absorbs the files before it that are not much larger, so a trickle leaves few files."""
+    def append(self, table: pa.Table, start: int, end: int) -> str:
+        """Absorbs the files before it that are not much larger, so a trickle leaves few files.
+
+        Returns the name of the file.
+        """
         absorbed: list[Segment] = []
         # Another writer may have absorbed one already.
         with suppress(FileNotFoundError):
@@ -53,6 +56,7 @@ class SegmentWriter:
         self._segments.append(Segment(start, end))
         for segment in absorbed:
             self._folder.remove(segment.name)
+        return Segment(start, end).name
 
 
 def read_topic(topic: Folder, columns: list[str] | None = None) -> Iterator[pa.Table]:

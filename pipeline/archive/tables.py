@@ -1,7 +1,6 @@
 """The archive's rows: a message's fields, then when and where it reached Kafka."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
@@ -9,14 +8,13 @@ import pyarrow.parquet as pq
 
 from pipeline.errors import UserError
 from topics.messages import Label, Post
+from topics.times import EARLIEST, LATEST
 
 FORMAT = b"1"
 
 _Message = TypeVar("_Message", Post, Label)
 _FORMAT_KEY = b"rumorline.format"
 _TIME = pa.timestamp("us", "UTC")
-# An offset from UTC can carry a time past the years that Python has.
-_EARLIEST, _LATEST = datetime(1, 1, 2, tzinfo=UTC), datetime(9999, 12, 30, tzinfo=UTC)
 
 
 class Row(NamedTuple):
@@ -31,7 +29,7 @@ def to_table(kind: type[Post | Label], rows: Sequence[Row]) -> pa.Table:
     for name in kind.__struct_fields__:
         values = [getattr(row.message, name) for row in rows]
         if name == "time":
-            values = [time and min(max(time, _EARLIEST), _LATEST) for time in values]
+            values = [time and min(max(time, EARLIEST), LATEST) for time in values]
         columns[name] = pa.array(values, _TIME if name == "time" else pa.string())
     columns["arrived"] = pa.array([row.arrived for row in rows], pa.timestamp("ms", "UTC"))
     columns["offset"] = pa.array([row.offset for row in rows], pa.int64())

@@ -15,7 +15,7 @@ from pipeline.errors import UserError
 from pipeline.settings import Settings
 from pipeline.storage import Folder
 from topics.catalog import LABELS, POSTS
-from topics.messages import Label, Post
+from topics.messages import ERASURES, Label, Post
 
 _ID, _KIND, _TIME, _ROOT = map(pc.field, ("id", "kind", "time", "root"))
 
@@ -29,6 +29,8 @@ class Catalogue:
     """The id and time of each source that is not deleted, and not dated in the future."""
     labels: list[Label]
     """Theirs, in the order in which they take effect."""
+    erasures: int
+    """How many posts were deleted and accounts forgotten."""
 
     def window(self, settings: Settings) -> Corpus:
         """The cascades whose source is within `window_days` of the newest."""
@@ -36,7 +38,7 @@ class Catalogue:
         length = min(timedelta(settings.window_days), newest - datetime.min.replace(tzinfo=UTC))
         start = newest - length
         roots = _ids(self.sources.filter(start <= _TIME))
-        wanted = _ROOT.isin(roots) | _ID.isin(roots) | (_KIND == "delete")
+        wanted = _ROOT.isin(roots) | _ID.isin(roots) | _KIND.isin(ERASURES)
         wanted |= _ROOT.is_null() & (start <= _TIME)
 
         tables, size = [], 0
@@ -54,9 +56,12 @@ class Catalogue:
 
 
 def read_catalogue(archive: Folder) -> Catalogue:
-    tables = read_topic(archive / POSTS.name, ["id", "kind", "time"])
-    posts = _joined(Post, (table.filter(_KIND.isin(["source", "delete"])) for table in tables))
-    is_deleted = _ID.isin(_ids(posts.filter(_KIND == "delete")))
+    tables = read_topic(archive / POSTS.name, ["id", "kind", "time", "author"])
+    posts = _joined(Post, (table.filter(_KIND.isin(["source", *ERASURES])) for table in tables))
+    deleted, forgotten = (_ids(posts.filter(kind == _KIND)).unique() for kind in ERASURES)
+    posts = posts.filter(_KIND == "source")
+    by_forgotten = _ids(posts.filter(pc.field("author").isin(forgotten)))
+    is_deleted = _ID.isin(deleted) | _ID.isin(by_forgotten)
     sources = posts.filter((datetime.now(UTC) >= _TIME) & ~is_deleted).select(["id", "time"])
 
     labels = _joined(Label, read_topic(archive / LABELS.name))
@@ -66,7 +71,9 @@ def read_catalogue(archive: Folder) -> Catalogue:
     times = pc.coalesce(pc.if_else(pc.less(said, arrived), said, arrived), arrived)
     labels = labels.drop_columns("time").append_column("time", times)
     labels = labels.sort_by([(name, "ascending") for name in ("time", "arrived", "offset")])
-    return Catalogue(archive, sources, list(to_messages(Label, labels)))
+    return Catalogue(
+        archive, sources, list(to_messages(Label, labels)), len(deleted) + len(forgotten)
+    )
 
 
 def _ids(table: pa.Table) -> pa.Array:

@@ -6,13 +6,15 @@ import msgspec
 
 from pipeline.commands.io import load_dump
 from pipeline.settings import Settings
+from topics.messages import ERASURES
 
 
 def inspect(path: Path, as_json: bool, settings: Settings) -> None:
     dump = load_dump(path, settings)
     cascades = [cascade for cascade in dump.cascades.values() if cascade.source]
-    posts = {post.id for post in dump.posts if post.kind != "delete"}
-    deleted = {post.id for post in dump.posts if post.kind == "delete"}
+    posts = {post.id for post in dump.posts if post.kind not in ERASURES}
+    forgotten = {post.id for post in dump.posts if post.kind == "forget"}
+    deleted = {post.id for post in dump.posts if post.kind == "delete" or post.author in forgotten}
     report = {
         "cascades": len(cascades),
         "posts": len(posts),

@@ -71,7 +71,7 @@ def _private_service(detector: Detector, card: ModelCard, settings: Settings) ->
         home = Path(stack.enter_context(TemporaryDirectory(prefix="rumorline-run-")))
         # The usual ports are for `serve`.
         metrics_port = settings.metrics_port or choose_port(None, host=settings.metrics_host)
-        settings = replace(settings, home=home, storage=None, metrics_port=metrics_port)
+        settings = replace(settings, home=home, state=None, storage=None, metrics_port=metrics_port)
         make_current(detector, card, ModelStore(settings))
         if settings.broker:
             prefix = f"{settings.topic_prefix[:80]}run-{secrets.token_hex(4)}."

@@ -36,7 +36,7 @@ def serve(only: Sequence[str], settings: Settings) -> None:
 
         async def until_stopped(cluster: Cluster) -> None:
             await service.wait_until_ready()
-            log.info("Serving %s on %s", ", ".join(roles), cluster.address)
+            log.info("Serving %s on %s", ", ".join(roles), cluster.settings.broker)
             await asyncio.Event().wait()
 
         service.supervise(until_stopped)

@@ -1,10 +1,11 @@
-"""The commands that talk to a running broker: `replay` and `verdicts`."""
+"""The commands that talk to a running broker: `replay`, `forget` and `verdicts`."""
 
 import logging
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from pipeline.commands.io import check_writable, load_dump, output, write_verdicts
+from pipeline.errors import UserError
 from pipeline.kafka import replay as sender
 from pipeline.kafka.client import on_cluster, with_broker
 from pipeline.kafka.cluster import Cluster
@@ -12,6 +13,8 @@ from pipeline.kafka.drain import drain
 from pipeline.kafka.verdicts import follow_verdicts, latest_verdicts
 from pipeline.settings import Settings
 from pipeline.store import ModelStore
+from topics.codec import MessageError, decode_post, encode
+from topics.messages import MAX_ID_LENGTH, Kind, Post
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +28,16 @@ def replay(
         with_broker(settings), lambda cluster: sender.replay(cluster, dump.posts, labels, speed)
     )
     log.info("Sent %s posts and %s labels", f"{len(dump.posts):,}", f"{len(labels):,}")
+
+
+def forget(ids: list[str], kind: Kind, settings: Settings) -> None:
+    try:
+        now = datetime.now(UTC)
+        requests = [decode_post(encode(Post(name, kind, now))) for name in ids]
+    except (MessageError, UnicodeError):
+        raise UserError(f"an id is text of 1 to {MAX_ID_LENGTH} characters") from None
+    on_cluster(with_broker(settings), lambda cluster: sender.replay(cluster, requests, []))
+    log.info("Kafka has the request. It is carried out by the time `verdicts --wait` returns")
 
 
 def verdicts(

@@ -1,6 +1,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -10,9 +10,9 @@ from models.classes import ClassCount
 from models.corpus import Corpus, assemble
 from pipeline.nodes import to_node
 from topics.messages import Label, Post
+from topics.times import LATEST
 
 LABEL_DELAY = timedelta(hours=24)
-_END_OF_TIME = datetime(9999, 12, 30, tzinfo=UTC)
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Dump:
 
         def time_of(label: Label) -> datetime:
             source = sources.get(label.id, last)
-            return label.time or source + min(delay, _END_OF_TIME - source)
+            return label.time or source + min(delay, LATEST - source)
 
         return sorted(((time_of(label), label) for label in self.labels), key=lambda pair: pair[0])
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeVar
+from typing import IO, TypeVar, cast
 
 import msgspec
 
@@ -23,11 +23,22 @@ from pipeline.errors import UserError
 
 MAX_ARCHIVE_BYTES = 2 << 30
 MAX_ARCHIVE_FILES = 1_000_000
+MAX_TAR_HEADER_BYTES = 1 << 14
 
 _Shape = TypeVar("_Shape")
 Opener = Callable[[], IO[bytes]]
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz")
-_DAMAGED = (tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, EOFError)
+_DAMAGED = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    lzma.LZMAError,
+    zlib.error,
+    EOFError,
+    OSError,
+    NotImplementedError,
+    UnicodeDecodeError,
+    RecursionError,
+)
 
 
 @dataclass(frozen=True)
@@ -81,21 +92,26 @@ class Files:
 def open_files(path: Path) -> Iterator[Files]:
     if not path.exists():
         raise UserError(f"{path} does not exist")
+    if path.is_dir():
+        found = (file for file in path.rglob("*") if file.is_file())
+        yield _visible({str(file.relative_to(path)): _opener(file) for file in found})
+        return
     try:
-        if path.is_dir():
-            found = (file for file in path.rglob("*") if file.is_file())
-            yield _visible({str(file.relative_to(path)): _opener(file) for file in found})
-        elif zipfile.is_zipfile(path):
+        if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 members = [member for member in archive.infolist() if not member.is_dir()]
                 _check_size(path, len(members), sum(member.file_size for member in members))
+                _check_methods(path, members)
                 yield _visible({item.filename: partial(archive.open, item) for item in members})
-        elif tarfile.is_tarfile(path):
-            yield _visible(_read_tar(path))
+        elif archived := _open_tar(path):
+            with archived:
+                yield _visible(_read_tar(path, archived))
         elif path.suffix.lower() in _ARCHIVE_SUFFIXES:
             raise UserError(f"{path} is a damaged archive")
         else:
             yield Files({PurePosixPath(path.name): _opener(path)})
+    except PermissionError:
+        raise
     except _DAMAGED as error:
         raise UserError(f"{path} is a damaged archive: {error}") from None
 
@@ -104,16 +120,41 @@ def _opener(file: Path) -> Opener:
     return lambda: file.open("rb")
 
 
-def _read_tar(path: Path) -> dict[str, Opener]:
+class _BoundedMember(tarfile.TarInfo):
+    """tarfile reads a long name or an extended header whole, whatever size it claims."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        if self.size < 0 or (not self.isfile() and self.size > MAX_TAR_HEADER_BYTES):
+            raise UserError(f"{archive.name!s} has a header of {self.size:,} bytes: it is damaged")
+        return cast(tarfile.TarInfo, super()._proc_member(archive))  # type: ignore[misc]
+
+
+def _open_tar(path: Path) -> tarfile.TarFile | None:
+    try:
+        return tarfile.open(path, tarinfo=_BoundedMember)
+    except tarfile.TarError:
+        return None
+
+
+def _read_tar(path: Path, archive: tarfile.TarFile) -> dict[str, Opener]:
     openers: dict[str, Opener] = {}
     size = 0
-    with tarfile.open(path) as archive:
-        for count, member in enumerate(archive, 1):
-            size += member.size
-            _check_size(path, count, size)
-            if member.isfile() and (content := archive.extractfile(member)):
-                openers[member.name] = partial(io.BytesIO, content.read())
+    for count, member in enumerate(archive, 1):
+        size += abs(member.size) + len(member.name) + sum(map(len, member.pax_headers.values()))
+        _check_size(path, count, size)
+        if member.isfile() and (content := archive.extractfile(member)):
+            openers[member.name] = partial(io.BytesIO, content.read())
+    # A compressed stream's checksum is tested only at its end, past the tar's padding.
+    archive.fileobj.read(1 << 20)
     return openers
+
+
+def _check_methods(path: Path, members: list[zipfile.ZipInfo]) -> None:
+    """With any other method, zipfile expands a block without bound."""
+    for member in members:
+        is_encrypted = member.flag_bits & 1
+        if is_encrypted or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise UserError(f"{path} is encrypted, or not deflated: unpack it and name the folder")
 
 
 def _check_size(path: Path, files: int, size: int) -> None:

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from pipeline.broker.local import find_local_broker
 from pipeline.errors import UserError
-from pipeline.kafka.cluster import CONNECT_SECONDS, Cluster, connect
+from pipeline.kafka.cluster import Cluster, connect
+from pipeline.kafka.security import CONNECT_SECONDS
 from pipeline.settings import Settings
 
 _Result = TypeVar("_Result")

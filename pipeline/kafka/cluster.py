@@ -1,47 +1,45 @@
 """A connection to a broker that has Rumorline's topics."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
-from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from aiokafka.structs import OffsetAndMetadata
 
-from pipeline.errors import UserError
-from pipeline.kafka.topology import (
-    ALL_TOPICS,
-    CHANGELOGS,
-    MAX_RECORD_BYTES,
-    READINGS,
-    ROOT_INPUT,
-    Stage,
-)
+from pipeline.kafka.provision import provision
+from pipeline.kafka.security import CONNECT_SECONDS, client_options, wait_for_broker
+from pipeline.kafka.topology import ALL_TOPICS, MAX_RECORD_BYTES, Stage
 from pipeline.settings import Settings
 from topics.catalog import Topic
 
-log = logging.getLogger(__name__)
-
 _Answer = TypeVar("_Answer")
 
-CONNECT_SECONDS = 30
-SESSION_SECONDS = 15
-HEARTBEAT_SECONDS = 1
+HEARTBEAT_SECONDS = 0.5
 
 
-@dataclass
+class TrimmedError(Exception):
+    """The records are gone, since a checkpoint has replaced them."""
+
+
+@dataclass(frozen=True, repr=False)
 class Cluster:
-    address: str
-    prefix: str
+    settings: Settings
+    options: dict[str, Any]
+    """What every client needs, the password included."""
     admin: AIOKafkaAdminClient
     offsets: AIOKafkaConsumer
-    sizes: dict[Topic, int] = field(default_factory=dict)
+    sizes: dict[Topic, int]
     """The number of partitions of each topic."""
+
+    @property
+    def prefix(self) -> str:
+        return self.settings.topic_prefix
 
     def name(self, topic: Topic) -> str:
         return self.prefix + topic.name
@@ -58,27 +56,57 @@ class Cluster:
 
     def producer(self, **options: Any) -> AIOKafkaProducer:
         return AIOKafkaProducer(
-            bootstrap_servers=self.address,
+            **self.options,
             enable_idempotence=True,
             max_batch_size=512 << 10,
             max_request_size=MAX_RECORD_BYTES,
             **options,
         )
 
-    def consumer(self, stage: Stage | None = None) -> AIOKafkaConsumer:
+    def consumer(self, stage: Stage | None = None, reset: str = "earliest") -> AIOKafkaConsumer:
         """A consumer that commits nothing by itself, in the stage's group if one is given."""
         return AIOKafkaConsumer(
-            bootstrap_servers=self.address,
+            **self.options,
             group_id=self.group(stage) if stage else None,
             enable_auto_commit=False,
-            auto_offset_reset="earliest",
+            auto_offset_reset=reset,
             isolation_level="read_committed",
-            session_timeout_ms=SESSION_SECONDS * 1000,
-            heartbeat_interval_ms=HEARTBEAT_SECONDS * 1000,
+            session_timeout_ms=int(self.settings.session_seconds * 1000),
+            heartbeat_interval_ms=int(HEARTBEAT_SECONDS * 1000),
+            # `serve` decides when a slow stage has stalled.
+            max_poll_interval_ms=86_400_000,
         )
 
     async def ends(self, *topics: Topic) -> dict[TopicPartition, int]:
-        return dict(await self.offsets.end_offsets(self.partitions(*topics)))
+        return dict(await _retry(lambda: self.offsets.end_offsets(self.partitions(*topics))))
+
+    async def starts(self, places: list[TopicPartition]) -> dict[TopicPartition, int]:
+        return dict(await _retry(lambda: self.offsets.beginning_offsets(places)))
+
+    async def span(self, place: TopicPartition) -> tuple[int, int]:
+        """The first offset that a partition holds, and the one after its last."""
+        start = await self.starts([place])
+        end = await _retry(lambda: self.offsets.end_offsets([place]))
+        return start[place], end[place]
+
+    async def read(
+        self, place: TopicPartition, start: int, end: int
+    ) -> AsyncIterator[ConsumerRecord]:
+        """The records from `start` to just before `end`, of a topic without transactions."""
+        if start >= end:
+            return
+        async with self.consumer(reset="none") as consumer:
+            consumer.assign([place])
+            consumer.seek(place, start)
+            try:
+                while await consumer.position(place) < end:
+                    if (record := await consumer.getone()).offset < end:
+                        yield record
+            except OffsetOutOfRangeError:
+                raise TrimmedError(f"{place.topic} no longer holds offset {start}") from None
+
+    async def trim(self, place: TopicPartition, before: int) -> None:
+        await _retry(lambda: self.admin.delete_records({place: RecordsToDelete(before)}))
 
     async def committed(self, stage: Stage) -> dict[TopicPartition, OffsetAndMetadata]:
         # A new broker has no group coordinator until it is first asked for one.
@@ -92,70 +120,20 @@ class Cluster:
 @asynccontextmanager
 async def connect(settings: Settings) -> AsyncIterator[Cluster]:
     """Connect to `settings.broker`, and create the topics that are missing."""
-    address = settings.broker
-    assert address
+    options = client_options(settings)
+    await wait_for_broker(settings, options)
+    options["bootstrap_servers"] = settings.broker
     async with AsyncExitStack() as stack:
-
-        async def start_admin() -> AIOKafkaAdminClient:
-            admin = AIOKafkaAdminClient(bootstrap_servers=address, request_timeout_ms=15_000)
-            stack.push_async_callback(admin.close)
-            await admin.start()
-            return admin
-
-        notice = asyncio.get_running_loop().call_later(2, log.info, "Waiting for %s", address)
-        try:
-            admin = await _retry(start_admin)
-        except (KafkaError, ValueError) as error:
-            raise UserError(
-                f"cannot reach Kafka at {address}: start it, or correct RUMORLINE_BROKER"
-            ) from error
-        finally:
-            notice.cancel()
-        offsets = await stack.enter_async_context(AIOKafkaConsumer(bootstrap_servers=address))
-        cluster = Cluster(address, settings.topic_prefix, admin, offsets)
-        await _retry(lambda: _create_topics(cluster, settings.partitions))
-        cluster.sizes = await _retry(lambda: _count_partitions(cluster))
-        _check_partitions(cluster)
-        yield cluster
-
-
-async def _create_topics(cluster: Cluster, partitions: int) -> None:
-    existing = await cluster.admin.list_topics()
-    replicas = min(3, len((await cluster.admin.describe_cluster())["brokers"]))
-    missing = [
-        NewTopic(name, 1 if topic.ordered else partitions, replicas, None, dict(topic.config))
-        for topic in ALL_TOPICS
-        if (name := cluster.name(topic)) not in existing
-    ]
-    if missing:
-        for name, code, *detail in (await cluster.admin.create_topics(missing)).topic_errors:
-            if code and for_code(code) is not TopicAlreadyExistsError:
-                raise UserError(f"cannot create topic {name}: {for_code(code).__name__} {detail}")
-
-
-async def _count_partitions(cluster: Cluster) -> dict[Topic, int]:
-    topics = {cluster.name(topic): topic for topic in ALL_TOPICS}
-    sizes = {}
-    for found in await cluster.admin.describe_topics(list(topics)):
-        if found["error_code"]:
-            raise for_code(found["error_code"])(found["topic"])
-        sizes[topics[found["topic"]]] = len(found["partitions"])
-    return sizes
-
-
-def _check_partitions(cluster: Cluster) -> None:
-    expected = {changelog: cluster.sizes[source] for source, changelog in CHANGELOGS.items()}
-    expected |= {ROOT_INPUT: 1, READINGS: 1}
-    for topic, size in expected.items():
-        if cluster.sizes[topic] != size:
-            raise UserError(
-                f"topic {cluster.name(topic)} has {cluster.sizes[topic]} partitions and needs "
-                f"{size}; internal topics cannot be resized, so replay into a new `topic_prefix`"
-            )
+        admin = AIOKafkaAdminClient(**options, request_timeout_ms=15_000)
+        stack.push_async_callback(admin.close)
+        await _retry(admin.start)
+        sizes = await _retry(lambda: provision(admin, settings))
+        offsets = await stack.enter_async_context(AIOKafkaConsumer(**options))
+        yield Cluster(settings, options, admin, offsets, sizes)
 
 
 async def _retry(request: Callable[[], Awaitable[_Answer]]) -> _Answer:
-    """Repeat a request while the broker is starting."""
+    """Repeat a request while a broker starts, or another takes its place."""
     deadline = time.monotonic() + CONNECT_SECONDS
     while True:
         try:

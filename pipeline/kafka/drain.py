@@ -12,6 +12,7 @@ from pipeline.kafka.topology import (
     ARCHIVER,
     AUDITOR,
     CASCADES,
+    ERASER,
     INTAKE,
     OPINIONS,
     PUBLISHER,
@@ -25,7 +26,8 @@ log = logging.getLogger(__name__)
 
 # Opinions flow back into cascades, and cause no further opinions.
 ASSEMBLY = (INTAKE, ROOTS, CASCADES, OPINIONS, CASCADES)
-SCORING = (SCORER, PUBLISHER)
+# A scorer with a new model first asks for every cascade again.
+SCORING = (SCORER, CASCADES, SCORER, PUBLISHER)
 REPORT_SECONDS = 5
 
 
@@ -34,10 +36,12 @@ async def lag(
 ) -> int:
     """How many records before `ends` (by default, the present ends) the stage has to finish."""
     ends = ends or await cluster.ends(*stage.inputs)
-    done = dict(await cluster.offsets.beginning_offsets(list(ends)))
     committed = await cluster.committed(stage)
-    # What an earlier model scored has to be scored again.
-    models = {model for _, model in committed.values() if stage in SCORING}
+    if stage.role == SCORER.role:
+        # What an earlier model scored, or none did, has to be scored even if it has expired.
+        done, models = dict.fromkeys(ends, 0), {model for _, model in committed.values()}
+    else:
+        done, models = await cluster.starts(list(ends)), set()
     superseded = {model for model in models if await asyncio.to_thread(store.is_superseded, model)}
     for partition, (offset, model) in committed.items():
         if partition in done and model not in superseded:
@@ -51,7 +55,7 @@ async def drain(cluster: Cluster, store: ModelStore, patience: float) -> None:
         await _catch_up(cluster, stage, store, patience)
     # A deployment need not have an archiver.
     if await cluster.committed(ARCHIVER):
-        for stage in (ARCHIVER, AUDITOR):
+        for stage in (ARCHIVER, ERASER, AUDITOR):
             await _catch_up(cluster, stage, store, patience)
     # A scorer on another machine may have a model, and has then committed offsets.
     if not store.current() and not await cluster.committed(SCORER):

@@ -7,12 +7,15 @@ from contextlib import asynccontextmanager, suppress
 
 from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
+from aiokafka.structs import OffsetAndMetadata
 
 from pipeline import metrics
 from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.topology import Stage
 
 IDLE_SECONDS = 1.0
+BATCH_BYTES = 32 << 20
 
 
 class Member(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -25,28 +28,20 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
 
     def on_partitions_revoked(self, revoked: Collection[TopicPartition]) -> None:
         """Nothing to flush: whatever is not committed is delivered again."""
+        pulse_of(self.stage).own(None)
 
     def on_partitions_assigned(self, assigned: Collection[TopicPartition]) -> None:
         metrics.STAGE_READY.labels(self.stage.name).set(1)
+        pulse_of(self.stage).own(assigned)
         self._committed.clear()
         self.assigned.set()
 
-    async def take_assignment(
-        self, cluster: Cluster, note: str
-    ) -> dict[TopicPartition, int] | None:
-        """None, unless there was a rebalance: then each assigned partition's committed offset.
-
-        An offset that was committed with another note counts as the partition's beginning.
-        """
-        if not self.assigned.is_set():
-            return None
+    async def take_assignment(self, cluster: Cluster) -> dict[TopicPartition, OffsetAndMetadata]:
+        """After a rebalance: each assigned partition's committed offset and note."""
         self.assigned.clear()
-        partitions = list(self.consumer.assignment())
-        offsets = dict(await cluster.offsets.beginning_offsets(partitions)) if partitions else {}
-        for partition, committed in (await cluster.committed(self.stage)).items():
-            if partition in offsets and committed.metadata == note:
-                offsets[partition] = committed.offset
-        return offsets
+        partitions = self.consumer.assignment()
+        committed = await cluster.committed(self.stage)
+        return {place: committed.get(place, OffsetAndMetadata(0, "")) for place in partitions}
 
     def seek(self, offsets: Mapping[TopicPartition, int]) -> None:
         for partition in offsets.keys() & self.consumer.assignment():
@@ -57,9 +52,11 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
     ) -> list[ConsumerRecord]:
         """Wait `patience` seconds for a record, then up to `deadline` more for `size` of them."""
         records = await self._poll(size, patience)
-        due = time.monotonic() + deadline
-        while 0 < len(records) < size and (left := due - time.monotonic()) > 0:
-            records += await self._poll(size - len(records), left)
+        due, room = time.monotonic() + deadline, BATCH_BYTES - _bytes(records)
+        while 0 < len(records) < size and room > 0 and (left := due - time.monotonic()) > 0:
+            more = await self._poll(size - len(records), left)
+            records += more
+            room -= _bytes(more)
         metrics.RECORDS.labels(self.stage.name).inc(len(records))
         return records
 
@@ -92,11 +89,16 @@ async def join(cluster: Cluster, stage: Stage) -> AsyncIterator[Member]:
     consumer = cluster.consumer(stage)
     member = Member(stage, consumer)
     consumer.subscribe([cluster.name(topic) for topic in stage.inputs], listener=member)
+    pulse_of(stage).own(None)
     try:
         await consumer.start()
         yield member
     finally:
         await consumer.stop()
+
+
+def _bytes(records: list[ConsumerRecord]) -> int:
+    return sum(record.serialized_key_size + record.serialized_value_size for record in records)
 
 
 def next_offsets(records: list[ConsumerRecord]) -> dict[TopicPartition, int]:

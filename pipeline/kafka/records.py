@@ -9,7 +9,7 @@ from models.cascade import Node
 from models.opinions import History
 from pipeline.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Placed(Struct, array_like=True, tag=1, gc=False):
@@ -41,8 +41,32 @@ class Known(Struct, array_like=True, tag=4, gc=False):
     history: History
 
 
-CascadeChange = Placed | Labelled | Known
+class Closed(Struct, array_like=True, tag=5):
+    """The cascade's posts have all been taken out, and its label goes too."""
+
+    root: str
+
+
+class Resend(Struct, array_like=True, tag=6):
+    """A scorer asks for every cascade of the partition."""
+
+
+class Labels(Struct, tag=7):
+    labels: list[Labelled]
+
+
+class Close(Struct, tag=8):
+    """Close those of these cascades and waiting posts that have been idle since `before`."""
+
+    holders: list[str]
+    before: float
+
+
+RootBatch = list[Node] | Labels | Close
+CascadeChange = Placed | Labelled | Known | Closed | Resend
 OpinionChange = Shared | Labelled
+WITHDRAWN = ("", None)
+"""In place of a model's version and its reading: the cascade no longer has a source."""
 
 
 class Envelope(Struct, array_like=True):
@@ -50,21 +74,23 @@ class Envelope(Struct, array_like=True):
     arrived: float
     """When the earliest input behind this record reached Kafka."""
     sequence: int
-    """For one cascade's snapshots and readings: higher is newer."""
+    """The offset in its input at which an agent made this. A reading keeps its snapshot's."""
     content: Raw
+    sender: int | None = None
+    """That agent's partition, on output that any worker would repeat in the same order."""
 
 
 _read_envelope = msgspec.msgpack.Decoder(Envelope).decode
 _write = msgspec.msgpack.Encoder().encode
 
 
-def seal(content: object, arrived: float, sequence: int = 0) -> bytes:
-    return _write((FORMAT, arrived, sequence, content))
+def seal(content: object, arrived: float, sequence: int = 0, sender: int | None = None) -> bytes:
+    return _write((FORMAT, arrived, sequence, content, sender))
 
 
 def unseal(record: bytes) -> Envelope:
     envelope = _read_envelope(record)
-    if envelope.format != FORMAT:
+    if envelope.format > FORMAT:
         raise UserError(
             f"an internal topic holds format {envelope.format}, and this release reads "
             f"format {FORMAT}: upgrade Rumorline"

@@ -1,7 +1,7 @@
 """Reading the `verdicts` topic."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import msgspec
 from aiokafka import AIOKafkaConsumer
@@ -14,10 +14,12 @@ from topics.messages import Verdict
 log = logging.getLogger(__name__)
 
 
-async def latest_verdicts(cluster: Cluster) -> list[Verdict]:
+async def latest_verdicts(
+    cluster: Cluster, on_fetch: Callable[[], None] = lambda: None
+) -> list[Verdict]:
     """The verdict with the highest revision for each cascade, in order of id."""
     async with cluster.consumer() as consumer:
-        return _in_order(await _read_to_end(cluster, consumer))
+        return _in_order(await _read_to_end(cluster, consumer, on_fetch))
 
 
 async def follow_verdicts(cluster: Cluster) -> AsyncIterator[list[Verdict]]:
@@ -29,13 +31,16 @@ async def follow_verdicts(cluster: Cluster) -> AsyncIterator[list[Verdict]]:
             yield await _read_some(consumer, latest)
 
 
-async def _read_to_end(cluster: Cluster, consumer: AIOKafkaConsumer) -> dict[str, Verdict]:
+async def _read_to_end(
+    cluster: Cluster, consumer: AIOKafkaConsumer, on_fetch: Callable[[], None] = lambda: None
+) -> dict[str, Verdict]:
     ends = await cluster.ends(VERDICTS)
     consumer.assign(list(ends))
     latest: dict[str, Verdict] = {}
     for partition, end in ends.items():
         while await consumer.position(partition) < end:
-            await _read_some(consumer, latest)
+            if await _read_some(consumer, latest):
+                on_fetch()
     return latest
 
 

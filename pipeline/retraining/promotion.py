@@ -1,6 +1,7 @@
 """Trains a candidate, stores it with its report, and makes it current if the gate agrees."""
 
 import logging
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -22,8 +23,8 @@ from pipeline.workbench import bench_for
 log = logging.getLogger(__name__)
 
 
-def train_and_promote(corpus: Corpus, settings: Settings) -> Retraining:
-    store, bench = ModelStore(settings), bench_for(settings)
+def train_and_promote(corpus: Corpus, settings: Settings, vectors: Path) -> Retraining:
+    store, bench = ModelStore(settings), bench_for(settings, vectors)
     history = store.history()
     rival, current = _served(history, settings, bench.encoder)
     candidate, result = retrain(corpus, current, bench)

@@ -1,64 +1,102 @@
 """Decides which verdicts to publish as readings come in. It does no input or output."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 import msgspec
+from cachetools import LRUCache
 
 from models.detector import Detector, Reading
 from models.judge import Judge, Judgement
+from models.tables import Tables
 from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.records import Envelope
-from topics.messages import Verdict
+from pipeline.scoring.shelf import Shelf
 
 # Long enough that a busy event of many cascades does not flood `verdicts`.
 LONGEST_WAIT = 30.0
+# Per round, so that a large event does not hold up a cascade that has just changed.
+CHANGED_PER_ROUND = 2048
+MEMBERS_PER_ROUND = 1024
+# In accounts, of about 100 bytes. The rest of a reading counts as 50.
+OPENED_READINGS = 400_000
 
-# Only this model's readings are opened: their layout goes with the model's format.
-_split = msgspec.msgpack.Decoder(tuple[str, msgspec.Raw]).decode
-_decode = msgspec.msgpack.Decoder(Reading | None).decode
+_decode = msgspec.msgpack.Decoder(Reading).decode
 
 
 class Board:
     """A changed cascade is judged at once; the other members of its event go by the backlog."""
 
-    def __init__(self, detector: Detector, version: str, published: Iterable[Verdict] = ()) -> None:
-        self.backlog = Backlog(LONGEST_WAIT)
+    def __init__(
+        self, detector: Detector, version: str, tables: Tables, confident: Mapping[str, str]
+    ) -> None:
         self._version = version
-        self._judge = Judge(detector, {v.id: v.label for v in published if v.confident})
-        self._sequences: dict[str, int] = {}
-        self._changed: dict[str, float] = {}
-        self._removed: set[str] = set()
+        self._shelf = Shelf(tables)
+        self._opened: LRUCache[str, Reading] = LRUCache(OPENED_READINGS, _weight)
+        self._judge = Judge(detector, self._open, confident)
+        self._events = Backlog(LONGEST_WAIT)
+        self._changed: dict[str, Cause] = {}
+        self._members: dict[str, Cause] = {}
+        stored = map(_decode, self._shelf.all_by(version))
+        while readings := list(islice(stored, MEMBERS_PER_ROUND)):
+            self._judge.update(readings)
 
-    def add(self, records: Iterable[tuple[str, Envelope]], cause: Cause | None) -> None:
-        """Take in readings by root. Without a cause, their verdicts are already published."""
-        latest: dict[str, Reading | None] = {}
+    @property
+    def is_behind(self) -> bool:
+        """Whether the last round left verdicts that are due."""
+        return bool(self._changed or self._members)
+
+    @property
+    def oldest_offset(self) -> int | None:
+        """The first reading whose verdicts have not all been taken."""
+        causes = (*islice(self._changed.values(), 1), *self._members.values())
+        offsets = (self._events.oldest_offset, *(cause.offset for cause in causes))
+        return min((offset for offset in offsets if offset is not None), default=None)
+
+    def add(self, records: Iterable[tuple[str, Envelope]], cause: Cause, is_new: bool) -> None:
+        """Take in readings by root. Unless `is_new`, their verdicts are already published."""
+        latest: set[str] = set()
         for root, record in records:
-            version, content = _split(record.content)
-            known = self._sequences.get(root, 0)
-            self._sequences[root] = max(known, record.sequence)
-            if version == self._version and record.sequence >= known:
-                latest[root] = reading = _decode(content)
-                if cause:
-                    self._changed.setdefault(root, record.arrived)
-                    (self._removed.discard if reading else self._removed.add)(root)
-            elif record.sequence > known:
-                # After a rollback, what this model once read may be out of date. It reads again.
-                latest[root] = None
-                self._changed.pop(root, None)
-                self._removed.discard(root)
-        readings = [reading for reading in latest.values() if reading]
-        events = self._judge.update(readings, [root for root in latest if not latest[root]])
-        if cause:
+            if self._shelf.put(root, record, cause.written):
+                self._opened.pop(root, None)
+                latest.add(root)
+                if is_new and root not in self._changed:
+                    self._changed[root] = cause._replace(arrived=record.arrived)
+        # What only another model has read is left out until this one reads it.
+        readings = [self._open(root) for root in latest if self._shelf.get(root, self._version)]
+        events = self._judge.update(readings, latest - {reading.id for reading in readings})
+        if is_new:
             for event, members in self._judge.events.members(events).items():
-                self.backlog.add(
+                self._events.add(
                     event, sum(root in latest for root in members), len(members), cause
                 )
 
-    def take(self, now: float) -> tuple[list[Judgement], set[str], Mapping[str, float]]:
+    def revise_all(self, cause: Cause) -> None:
+        """For a model that is new, and so has published none of what it has read."""
+        self._members = dict.fromkeys(self._judge.roots, cause)
+
+    def take(self, now: float) -> tuple[list[Judgement], set[str], list[float]]:
         """What to publish, the verdicts to withdraw, and when each changed cascade's input came."""
-        changed, removed = self._changed, self._removed
-        self._changed, self._removed = {}, set()
-        due = self.backlog.take_due(now).keys()
-        fresh = changed.keys() - removed
-        waiting = {self._judge.events.event_of(root) for root in fresh} - due
-        return self._judge.judge(due) + self._judge.judge(waiting, fresh), removed, changed
+        due = self._events.take_due(now)
+        for event, members in self._judge.events.members(due).items():
+            for root in members:
+                self._members[root] = min(due[event], self._members.get(root, due[event]))
+        changed = dict(islice(self._changed.items(), CHANGED_PER_ROUND))
+        roots = {*changed, *islice(self._members, MEMBERS_PER_ROUND)}
+        for root in roots:
+            self._members.pop(root, None)
+        for root in changed:
+            del self._changed[root]
+        withdrawn = {root for root in changed if root not in self._shelf}
+        judgements = self._judge.judge(roots)
+        judged = (judgement.reading.id for judgement in judgements)
+        return judgements, withdrawn, [changed[root].arrived for root in judged if root in changed]
+
+    def _open(self, root: str) -> Reading:
+        if (reading := self._opened.get(root)) is None:
+            reading = self._opened[root] = _decode(self._shelf.get(root, self._version) or b"")
+        return reading
+
+
+def _weight(reading: Reading) -> int:
+    return 50 + len(reading.profile.accounts)

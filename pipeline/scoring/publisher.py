@@ -1,12 +1,14 @@
 """Turns readings into verdicts. An event spans partitions, so one scorer at a time does this.
 
-Its state is the compacted `readings` topic, which it reads again from the start when it takes
-over, and which of the last verdicts were confident. Its transactional id fences off its
-predecessor, so the last verdict written is the newest.
+Its transactional id fences off its predecessor, and it publishes nothing until it has read all that
+the predecessor could have. So the last verdict written is the newest.
 """
 
 import asyncio
 import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 from aiokafka.errors import ProducerFenced
@@ -14,94 +16,132 @@ from aiokafka.errors import ProducerFenced
 from models.detector import Detector
 from pipeline import metrics
 from pipeline.backlog import Cause
-from pipeline.kafka.cluster import SESSION_SECONDS, Cluster
+from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.group import IDLE_SECONDS, Member, join
+from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
-from pipeline.kafka.topology import PUBLISHER, READINGS
+from pipeline.kafka.topology import PUBLISHER
 from pipeline.kafka.verdicts import latest_verdicts
 from pipeline.scoring.board import Board
 from pipeline.scoring.verdicts import to_verdict
+from pipeline.state.partition import PartitionState
 from topics.catalog import VERDICTS
 from topics.codec import encode
 
 BATCH_SIZE = 2048
 TICK_SECONDS = 0.02
+CACHED_ROWS = 2048
 
 
-async def run_publisher(cluster: Cluster, detector: Detector, version: str) -> None:
+async def run_publisher(cluster: Cluster, detector: Detector, version: str, folder: Path) -> None:
     async with join(cluster, PUBLISHER) as member:
         while await member.assigned.wait():
-            if offsets := await member.take_assignment(cluster, version):
-                (published,) = offsets.values()
-                producer = cluster.producer(
-                    transactional_id=cluster.group(PUBLISHER),
-                    transaction_timeout_ms=2 * SESSION_SECONDS * 1000,
-                )
+            for place, (published, model) in (await member.take_assignment(cluster)).items():
+                # Only the partition's owner can commit. A former one must not fence it off, and
+                # might lose the partition while it takes the id.
+                is_owner = partial(member.commit, {place: published}, model)
                 try:
-                    async with producer:
-                        board = Board(detector, version, await latest_verdicts(cluster))
-                        await _Term(cluster, member, producer, board, version).serve(published)
+                    if await is_owner():
+                        async with cluster.producer(
+                            transactional_id=cluster.group(PUBLISHER)
+                        ) as producer:
+                            if await is_owner():
+                                term = _Term(cluster, member, producer, version, published, model)
+                                await term.serve(detector, folder)
                 except ProducerFenced:
-                    if not member.assigned.is_set():
-                        raise
+                    member.assigned.set()
 
 
+@dataclass
 class _Term:
     """The time between two rebalances, for the member that holds the partition."""
 
-    def __init__(
-        self,
-        cluster: Cluster,
-        member: Member,
-        producer: AIOKafkaProducer,
-        board: Board,
-        version: str,
-    ) -> None:
-        self._cluster = cluster
-        self._member = member
-        self._producer = producer
-        self._board = board
-        self._version = version
+    cluster: Cluster
+    member: Member
+    producer: AIOKafkaProducer
+    version: str
+    published: int
+    published_by: str
 
-    async def serve(self, published: int) -> None:
-        member, board = self._member, self._board
-        ((partition, end),) = (await self._cluster.ends(READINGS)).items()
-        member.seek({partition: 0})
-        position = 0
+    async def serve(self, detector: Detector, folder: Path) -> None:
+        verdicts = await latest_verdicts(self.cluster, pulse_of(PUBLISHER).beat)
+        confident = {verdict.id: verdict.label for verdict in verdicts if verdict.confident}
+        del verdicts
+        state = await PartitionState.restore(self.cluster, PUBLISHER, 0, folder)
+        try:
+            load = partial(Board, detector, self.version, state.database, confident)
+            await self._follow(state, await state.in_thread(load, is_long=True))
+        finally:
+            state.discard()
+
+    async def _follow(self, state: PartitionState, board: Board) -> None:
+        member = self.member
+        _, end = await self.cluster.span(state.input)
+        self.published = max(self.published, state.position)
+        member.seek({state.input: state.position})
+        must_revise = self.published_by != self.version
         while not member.assigned.is_set():
-            patience = TICK_SECONDS if board.backlog else IDLE_SECONDS
-            records = await member.fetch(BATCH_SIZE, patience=patience)
+            patience = IDLE_SECONDS if board.oldest_offset is None else TICK_SECONDS
+            records = await member.fetch(BATCH_SIZE, patience=0 if board.is_behind else patience)
+            # A predecessor's last checkpoint may have replaced the readings that come next.
+            has_gap = records and records[0].offset != state.position
+            if has_gap and (await self.cluster.span(state.input))[0] > state.position:
+                member.assigned.set()
+            if member.assigned.is_set():
+                return
             if records:
-                position = records[-1].offset + 1
-                await asyncio.to_thread(self._add, records, published)
-            if position < end or member.assigned.is_set():
+                await state.in_thread(partial(self._add, records, state, board))
+            if board.is_behind or (records and state.position < end):
+                pulse_of(PUBLISHER).beat()
+            if state.position < end:
                 continue
-            await self._publish(revision=position)
-            oldest = board.backlog.oldest_offset
-            if (finished := position if oldest is None else oldest) > published:
-                await member.commit({partition: finished}, self._version)
-                published = finished
+            if must_revise:
+                # Just before the committed offset, which holds back the new model's commit.
+                board.revise_all(Cause(self.published - 1, 0, 0))
+                must_revise = False
+            await self._publish(state, board)
+            oldest = board.oldest_offset
+            await self._commit(state, state.position if oldest is None else oldest)
+            await state.tend(self.published)
 
-    def _add(self, records: list[ConsumerRecord], published: int) -> None:
-        old = [record for record in records if record.offset < published]
-        new = records[len(old) :]
-        for part, cause in (
-            (old, None),
-            (new, Cause(max(published, records[0].offset), 0, time.monotonic())),
-        ):
-            self._board.add(((record.key.decode(), unseal(record.value)) for record in part), cause)
+    def _add(self, records: list[ConsumerRecord], state: PartitionState, board: Board) -> None:
+        old = [record for record in records if record.offset < self.published]
+        with state.working():
+            for part, is_new in ((old, False), (records[len(old) :], True)):
+                if part:
+                    cause = Cause(part[0].offset, 0, time.monotonic(), part[0].timestamp / 1000)
+                    readings = ((r.key.decode(), unseal(r.value)) for r in part if r.key)
+                    board.add(readings, cause, is_new)
+            _limit_cache(state)
+        state.position = records[-1].offset + 1
         metrics.count_batch(PUBLISHER.name, len(records))
 
-    async def _publish(self, revision: int) -> None:
-        judgements, removed, arrivals = await asyncio.to_thread(self._board.take, time.monotonic())
-        if not judgements and not removed:
+    async def _publish(self, state: PartitionState, board: Board) -> None:
+        if board.oldest_offset is None:
             return
-        verdicts = [to_verdict(judgement, self._version, revision) for judgement in judgements]
-        values = {verdict.id: encode(verdict) for verdict in verdicts} | dict.fromkeys(removed)
-        topic, send = self._cluster.name(VERDICTS), self._producer.send
-        async with self._producer.transaction():
+        judgements, withdrawn, arrivals = await state.in_thread(
+            lambda: board.take(time.monotonic())
+        )
+        await state.in_thread(partial(_limit_cache, state))
+        if not judgements and not withdrawn:
+            return
+        verdicts = [to_verdict(judgement, self.version, state.position) for judgement in judgements]
+        values = {verdict.id: encode(verdict) for verdict in verdicts} | dict.fromkeys(withdrawn)
+        topic, send = self.cluster.name(VERDICTS), self.producer.send
+        async with self.producer.transaction():
             await asyncio.gather(*[await send(topic, v, id_.encode()) for id_, v in values.items()])
         for verdict in verdicts:
             metrics.VERDICTS.labels(verdict.label).inc()
-        for arrived in arrivals.values():
+        for arrived in arrivals:
             metrics.LATENCY.observe(max(0, time.time() - arrived))
+
+    async def _commit(self, state: PartitionState, finished: int) -> None:
+        is_news = (finished, self.version) != (self.published, self.published_by)
+        if is_news and finished >= self.published:
+            await self.member.commit({state.input: finished}, self.version)
+            self.published, self.published_by = finished, self.version
+
+
+def _limit_cache(state: PartitionState) -> None:
+    if state.database.held > CACHED_ROWS:
+        state.database.spill()

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cachetools import TTLCache
@@ -24,8 +25,8 @@ POLL_SECONDS = 1.0
 RETRY_SECONDS = 60
 
 
-async def run_scorer_role(cluster: Cluster, settings: Settings) -> None:
-    choice = _Choice(settings)
+async def run_scorer_role(cluster: Cluster, folder: Path) -> None:
+    choice = _Choice(cluster.settings)
     if not await asyncio.to_thread(choice.store.history):
         log.warning(
             "No model yet. Cascades are assembled, and scored once you run `rumorline train DUMP`"
@@ -40,7 +41,7 @@ async def run_scorer_role(cluster: Cluster, settings: Settings) -> None:
                 if serving:
                     serving.cancel()
                     await asyncio.wait([serving])
-                serving = tasks.create_task(_serve(cluster, detector, choice.version, settings))
+                serving = tasks.create_task(_serve(cluster, detector, choice.version, folder))
             await asyncio.sleep(POLL_SECONDS)
 
 
@@ -89,7 +90,7 @@ class _Choice:
             self._complaints[subject] = error
 
 
-async def _serve(cluster: Cluster, detector: "Detector", version: str, settings: Settings) -> None:
+async def _serve(cluster: Cluster, detector: "Detector", version: str, folder: Path) -> None:
     from pipeline.scoring.publisher import run_publisher
     from pipeline.scoring.scorer import run_scorer
 
@@ -97,7 +98,7 @@ async def _serve(cluster: Cluster, detector: "Detector", version: str, settings:
     metrics.MODEL.labels(version).set(1)
     try:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(run_scorer(cluster, detector, version, settings))
-            tasks.create_task(run_publisher(cluster, detector, version))
+            tasks.create_task(run_scorer(cluster, detector, version))
+            tasks.create_task(run_publisher(cluster, detector, version, folder))
     finally:
         metrics.MODEL.labels(version).set(0)

@@ -1,50 +1,102 @@
 """Reads snapshots in batches, and runs the encoder and both GCNs on them. It keeps no state."""
 
 import asyncio
+import logging
+import time
 
 import msgspec
-from aiokafka import ConsumerRecord
+import torch
+from aiokafka import AIOKafkaProducer, ConsumerRecord, TopicPartition
 
 from models.cascade import CascadeView
 from models.detector import Detector, Reading
 from pipeline import metrics
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.group import Member, join, next_offsets
-from pipeline.kafka.outbox import Outbox
-from pipeline.kafka.records import Envelope, seal, unseal
-from pipeline.kafka.topology import READINGS, SCORER
-from pipeline.settings import Settings
+from pipeline.kafka.outbox import Outbox, Stamp
+from pipeline.kafka.records import Envelope, Resend, seal, unseal
+from pipeline.kafka.topology import CASCADE_INPUT, READINGS, SCORER
+
+log = logging.getLogger(__name__)
+
+FIRST_BATCH = 16
+# Batches shrink to about this, so that a slow scorer still shows progress.
+BATCH_SECONDS = 5
+# The encoder's cache is emptied this often, so that no deleted text stays in it.
+CACHE_SECONDS = 600
 
 _decode = msgspec.msgpack.Decoder(CascadeView | None).decode
 
 
-async def run_scorer(
-    cluster: Cluster, detector: Detector, version: str, settings: Settings
-) -> None:
-    outbox = Outbox(cluster.sizes)
+async def run_scorer(cluster: Cluster, detector: Detector, version: str) -> None:
+    settings, outbox = cluster.settings, Outbox(cluster.sizes)
+    size, emptied = min(FIRST_BATCH, settings.batch_size), time.monotonic()
+    expected: dict[TopicPartition, int] = {}
     async with cluster.producer() as producer, join(cluster, SCORER) as member:
         while True:
-            await _start_where_this_model_stopped(member, cluster, version)
-            records = await member.fetch(settings.batch_size, settings.batch_deadline)
+            if member.assigned.is_set():
+                expected = await _take_over(member, cluster, producer, version)
+            if time.monotonic() - emptied > CACHE_SECONDS:
+                detector.encoder.forget()
+                emptied = time.monotonic()
+            records = await member.fetch(size, settings.batch_deadline)
+            if not _follow_on(records, expected):
+                member.assigned.set()
             if not records or member.assigned.is_set():
                 continue
-            snapshots = _newest(records)
-            readings = await asyncio.to_thread(_read, detector, snapshots)
+
+            started, snapshots = time.monotonic(), _newest(records)
+            views = [view for record in snapshots.values() if (view := _decode(record.content))]
+            readings = await asyncio.to_thread(read_within_memory, detector, views)
+            fitting = int(len(records) * BATCH_SECONDS / (time.monotonic() - started))
+            size = max(1, min(fitting, 2 * size, settings.batch_size))
+
             for root, snapshot in snapshots.items():
-                content = (version, readings.get(root))
-                outbox.add_record(
-                    READINGS, root, seal(content, snapshot.arrived, snapshot.sequence)
-                )
-            await asyncio.gather(*await outbox.send(cluster, producer, arrived=0))
+                reading = seal((version, readings.get(root)), snapshot.arrived, snapshot.sequence)
+                outbox.add_record(READINGS, root, reading)
+            await asyncio.gather(*await outbox.send(cluster, producer, Stamp(0)))
             await member.commit(next_offsets(records), version)
 
 
-async def _start_where_this_model_stopped(member: Member, cluster: Cluster, version: str) -> None:
-    """After a rebalance. A model that is new to a partition scores all of it."""
-    offsets = await member.take_assignment(cluster, version)
-    if offsets is not None:
-        member.seek(offsets)
-        await member.commit(offsets, version)
+def read_within_memory(detector: Detector, views: list[CascadeView]) -> dict[str, Reading]:
+    """A batch that does not fit is read in halves."""
+    try:
+        return _read(detector, views)
+    except (MemoryError, torch.OutOfMemoryError):
+        if len(views) < 2:
+            raise
+    log.warning("Out of memory on %d cascades: reading them in halves", len(views))
+    first, second = views[::2], views[1::2]
+    return read_within_memory(detector, first) | read_within_memory(detector, second)
+
+
+async def _take_over(
+    member: Member, cluster: Cluster, producer: AIOKafkaProducer, version: str
+) -> dict[TopicPartition, int]:
+    """Resume where this model stopped. If it is new, or snapshots expired, ask for all again."""
+    offsets = {}
+    for place, (offset, model) in (await member.take_assignment(cluster)).items():
+        start, end = await cluster.span(place)
+        if end and (model != version or offset < start):
+            request = seal([Resend()], time.time())
+            await producer.send_and_wait(
+                cluster.name(CASCADE_INPUT), request, None, place.partition
+            )
+            offset = end
+        offsets[place] = offset
+    member.seek(offsets)
+    await member.commit(offsets, version)
+    return offsets
+
+
+def _follow_on(records: list[ConsumerRecord], expected: dict[TopicPartition, int]) -> bool:
+    """Whether none is missing. Advances `expected`."""
+    for record in records:
+        place = TopicPartition(record.topic, record.partition)
+        if record.offset != expected.get(place):
+            return False
+        expected[place] += 1
+    return True
 
 
 def _newest(records: list[ConsumerRecord]) -> dict[str, Envelope]:
@@ -52,14 +104,13 @@ def _newest(records: list[ConsumerRecord]) -> dict[str, Envelope]:
     snapshots: dict[str, Envelope] = {}
     for record in records:
         root, snapshot = record.key.decode(), unseal(record.value)
-        snapshot.arrived = min(snapshot.arrived, snapshots.get(root, snapshot).arrived)
-        snapshots[root] = snapshot
+        other = snapshots.get(root, snapshot)
+        snapshots[root] = snapshot if snapshot.sequence >= other.sequence else other
+        snapshots[root].arrived = min(snapshot.arrived, other.arrived)
     return snapshots
 
 
-def _read(detector: Detector, snapshots: dict[str, Envelope]) -> dict[str, Reading]:
-    """A cascade whose source was deleted has no view, and so no reading."""
-    views = [view for snapshot in snapshots.values() if (view := _decode(snapshot.content))]
+def _read(detector: Detector, views: list[CascadeView]) -> dict[str, Reading]:
     encoder = detector.encoder
     hits, misses = encoder.hits, encoder.misses
     with metrics.ENCODER_SECONDS.time():

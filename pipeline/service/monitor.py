@@ -15,8 +15,8 @@ from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.drain import lag
 from pipeline.kafka.topology import ARCHIVER
 from pipeline.retraining.status import read_status, status_metrics
+from pipeline.service.watchdog import Watchdog
 from pipeline.service.workers import Workers
-from pipeline.settings import Settings
 from pipeline.storage import StorageError, open_storage
 from pipeline.store import ModelStore
 
@@ -27,11 +27,12 @@ ANSWER_SECONDS = 3
 
 
 class Monitor:
-    def __init__(self, workers: Workers, cluster: Cluster, settings: Settings) -> None:
+    def __init__(self, workers: Workers, watchdog: Watchdog, cluster: Cluster) -> None:
         self._workers = workers
+        self._watchdog = watchdog
         self._cluster = cluster
-        self._store = ModelStore(settings)
-        self._storage = open_storage(settings)
+        self._store = ModelStore(cluster.settings)
+        self._storage = open_storage(cluster.settings)
 
     @asynccontextmanager
     async def listening(self, host: str, port: int) -> AsyncIterator[None]:
@@ -62,7 +63,9 @@ class Monitor:
 
     async def _readiness(self, _: web.Request) -> web.Response:
         broker = ["the broker or the storage"] if await self._lags() is None else []
-        return _answer("not ready", self._workers.unready() + broker)
+        return _answer(
+            "not ready", sorted({*self._workers.unready(), *self._watchdog.stalling()}) + broker
+        )
 
     async def _retraining(self) -> list[GaugeMetricFamily]:
         if ARCHIVER in self._workers.stages:

@@ -13,6 +13,7 @@ from pipeline.kafka.client import create_topics, on_cluster, with_broker
 from pipeline.kafka.cluster import Cluster
 from pipeline.processes import choose_port
 from pipeline.service.monitor import USUAL_PORT, Monitor
+from pipeline.service.watchdog import Watchdog
 from pipeline.service.workers import Workers, start_workers
 from pipeline.settings import Settings
 
@@ -26,7 +27,7 @@ class Service:
     broker: LocalBroker | None
 
     def supervise(self, job: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
-        """Serve the endpoints while `job` runs. Fails as soon as a role or the broker stops."""
+        """Serve the endpoints while `job` runs. Fails as soon as a role stops or stalls."""
         return on_cluster(self.settings, lambda cluster: self._supervise(cluster, job))
 
     async def wait_until_ready(self) -> None:
@@ -37,7 +38,8 @@ class Service:
         self, cluster: Cluster, job: Callable[[Cluster], Awaitable[_Result]]
     ) -> _Result:
         host = self.settings.metrics_host
-        monitor = Monitor(self.workers, cluster, self.settings)
+        watchdog = Watchdog(self.workers, self.settings.stall_seconds)
+        monitor = Monitor(self.workers, watchdog, cluster)
         async with monitor.listening(
             host, choose_port(self.settings.metrics_port, USUAL_PORT, host)
         ):
@@ -47,6 +49,7 @@ class Service:
                     if self.broker:
                         self.broker.check()
                     self.workers.check()
+                    watchdog.check()
                 return task.result()
             finally:
                 task.cancel()

@@ -3,11 +3,14 @@
 import asyncio
 import logging
 import signal
+import sqlite3
 import sys
 from collections.abc import Coroutine
 from contextlib import suppress
+from pathlib import Path
 
 import uvloop
+from aiokafka.errors import KafkaError
 
 from pipeline import metrics
 from pipeline.agents.app import run_agent
@@ -16,11 +19,14 @@ from pipeline.agents.intake import run_intake
 from pipeline.agents.opinions import OpinionAgent
 from pipeline.agents.roots import RootAgent
 from pipeline.kafka.cluster import Cluster, connect
+from pipeline.kafka.pulse import take_pulses
+from pipeline.kafka.topology import STAGES
 from pipeline.processes import collect_garbage_rarely
 from pipeline.reporting import EXPECTED_ERRORS, start_logging
 from pipeline.scoring.auditor import run_auditor
 from pipeline.scoring.role import run_scorer_role
 from pipeline.settings import Settings, load_settings
+from pipeline.state.folder import scratch_folder
 from pipeline.storage import open_storage
 
 log = logging.getLogger(__name__)
@@ -29,33 +35,41 @@ log = logging.getLogger(__name__)
 EXIT_SECONDS = 4
 
 
-def jobs_of(role: str, cluster: Cluster, settings: Settings) -> list[Coroutine[None, None, None]]:
+def jobs_of(role: str, cluster: Cluster, folder: Path) -> list[Coroutine[None, None, None]]:
     match role:
         case "intake":
-            return [run_intake(cluster), run_agent(RootAgent, cluster)]
+            return [run_intake(cluster), run_agent(RootAgent, cluster, folder)]
         case "cascades":
-            return [run_agent(CascadeAgent, cluster)]
+            return [run_agent(CascadeAgent, cluster, folder)]
         case "opinions":
-            return [run_agent(OpinionAgent, cluster)]
+            return [run_agent(OpinionAgent, cluster, folder)]
         case "archiver":
-            from pipeline.archive.role import run_archiver  # No other role needs Arrow.
+            # No other role needs Arrow.
+            from pipeline.archive.eraser import run_eraser
+            from pipeline.archive.role import run_archiver
 
-            return [run_archiver(cluster, open_storage(settings) / "archive"), run_auditor(cluster)]
+            archive = open_storage(cluster.settings) / "archive"
+            return [
+                run_archiver(cluster, archive),
+                run_eraser(cluster, archive),
+                run_auditor(cluster),
+            ]
         case _:
-            return [run_scorer_role(cluster, settings)]
+            return [run_scorer_role(cluster, folder)]
 
 
-async def run_role(role: str, settings: Settings) -> None:
+async def run_role(role: str, settings: Settings, folder: Path) -> None:
     """Runs until SIGTERM, or until any of its jobs fails."""
     async with connect(settings) as cluster, asyncio.TaskGroup() as tasks:
-        for job in jobs_of(role, cluster, settings):
-            tasks.create_task(_reporting_failure(job))
+        stages = [stage for stage in STAGES if stage.role == role]
+        for job in (*jobs_of(role, cluster, folder), take_pulses(cluster, stages)):
+            tasks.create_task(_reporting_failure(job, folder))
         while True:
             metrics.HEARTBEAT.labels(role).set_to_current_time()
             await asyncio.sleep(1)
 
 
-async def _reporting_failure(job: Coroutine[None, None, None]) -> None:
+async def _reporting_failure(job: Coroutine[None, None, None], folder: Path) -> None:
     """Report at once, since the other jobs may hang while they stop."""
     try:
         await job
@@ -63,9 +77,21 @@ async def _reporting_failure(job: Coroutine[None, None, None]) -> None:
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        log.error("%s", cause, exc_info=None if isinstance(cause, EXPECTED_ERRORS) else cause)
         signal.alarm(EXIT_SECONDS)
+        line = _explain(cause, folder)
+        log.error("%s", line or cause, exc_info=None if line else cause)
         raise
+
+
+def _explain(error: BaseException, folder: Path) -> str | None:
+    """None for a bug, which gets a traceback."""
+    if isinstance(error, KafkaError):
+        return f"Kafka failed: {error!r}"
+    if isinstance(error, sqlite3.OperationalError | OSError):
+        return f"{error}. If {folder.parent} is full, free some space or set `state`"
+    if isinstance(error, MemoryError):
+        return "out of memory: give the role more, or add workers"
+    return str(error) if isinstance(error, EXPECTED_ERRORS) else None
 
 
 async def _until_terminated(job: Coroutine[None, None, None]) -> None:
@@ -86,10 +112,12 @@ def main(role: str) -> None:
     start_logging(role)
     collect_garbage_rarely()
     try:
-        uvloop.run(_until_terminated(run_role(role, load_settings())))
+        settings = load_settings()
+        with scratch_folder(settings.state or settings.home / "state") as folder:
+            uvloop.run(_until_terminated(run_role(role, settings, folder)))
     except ExceptionGroup:
         sys.exit(1)
-    except EXPECTED_ERRORS as error:
+    except (*EXPECTED_ERRORS, KafkaError, OSError) as error:
         sys.exit(f"[{role}] {error}")
 
 

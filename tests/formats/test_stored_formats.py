@@ -9,10 +9,12 @@ import pytest
 from models.cascade import CascadeView, Node
 from models.judge import judge_all
 from models.storage import load_detector
+from models.tables import IN_MEMORY
 from pipeline.archive.window import read_catalogue
 from pipeline.backlog import Cause
 from pipeline.errors import UserError
 from pipeline.kafka.records import (
+    FORMAT,
     CascadeChange,
     Known,
     Labelled,
@@ -96,10 +98,10 @@ def test_a_format_2_models_readings_open_and_those_of_other_models_are_passed_ov
     profile = [60, [0] * 14, "ann", ["ann"], 1, False, {"ann": HISTORY}, [0, 0, 0.45, 0]]
     logits, replies = [[0, 0, 1, 0]] * 4, {"r": [[0, 0, 1, 0]] * 2}
     reading = ["s", 1.5, 3, bytes(768), *logits, replies, profile, [0.1, 0.2, 0.7], 9, 8]
-    board = Board(model_2, "this")
+    board = Board(model_2, "this", IN_MEMORY, {})
     for root, content in (("s", ["this", reading]), ("t", ["other", ["t", "any layout"]])):
         record = unseal(msgspec.msgpack.encode([1, 10.5, 7, content]))
-        board.add([(root, record)], Cause(0, 0, 0))
+        board.add([(root, record)], Cause(0, 0, 0), is_new=True)
     (judgement,), _, _ = board.take(now=60)
     assert (judgement.label, judgement.reading.known_sharers) == ("false", 8)
     assert (list(judgement.sharers), list(judgement.replies)) == (["ann"], ["r"])
@@ -120,4 +122,4 @@ def test_a_format_1_status_opens():
 
 def test_a_newer_record_is_refused_rather_than_misread():
     with pytest.raises(UserError, match="upgrade Rumorline"):
-        open_record([], list[Node], version=2)
+        open_record([], list[Node], version=FORMAT + 1)

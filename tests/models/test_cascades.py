@@ -1,4 +1,5 @@
 import random
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given, settings
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from models.cascade import MAX_VIEW_POSTS, Cascade, Node
 from models.corpus import assemble
+from models.roots import RootIndex
 from models.tree import climb, without_cycles
 from tests.strategies import node_lists
 
@@ -59,7 +61,7 @@ def test_there_is_no_view_until_the_source_arrives():
 
 
 def test_a_large_cascade_is_viewed_by_its_earliest_posts_however_it_grew():
-    replies = [Node(f"r{n}", 100 + n, "reply", "s", "s") for n in range(MAX_VIEW_POSTS + 900)]
+    replies = [Node(f"r{n}", 100 + n, "reply", "s", "s") for n in range(2 * MAX_VIEW_POSTS + 900)]
     cascade = Cascade("s")
     for count, node in enumerate([SOURCE, *random.Random(0).sample(replies, len(replies))]):
         cascade.place(node.id, node)
@@ -83,3 +85,38 @@ def test_any_parents_become_a_tree_with_the_right_depths(parents):
 
 def test_only_the_nodes_on_a_cycle_move():
     assert without_cycles([0, 2, 1, 2, 0, 4]).tolist() == [0, 0, 0, 2, 0, 4]
+
+
+def test_a_forgotten_account_loses_its_earlier_and_later_posts_and_their_replies_stay():
+    early, late = (Node(name, 1, "reply", parent="s", author="bo") for name in ("early", "late"))
+    nodes = [SOURCE, early, Node("bo", 0, "forget"), late, Node("b", 2, "reply", parent="late")]
+    assert set(assemble(nodes)["s"].nodes) == {"s", "b"}
+
+
+def test_a_cycle_without_a_root_is_reported_once():
+    index, ring = (
+        RootIndex(),
+        [Node(f"r{n}", 0, "reply", parent=f"r{(n + 1) % 5}") for n in range(5)],
+    )
+    assert not list(index.add(ring + ring))
+    assert (index.cycles, index.waiting) == ([ring[-1]], 5)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 40), st.none() | st.integers(0, 5), st.booleans()),
+        min_size=60,
+        max_size=200,
+    )
+)
+def test_the_shortlist_never_changes_a_view(steps):
+    with patch.multiple("models.cascade", MAX_VIEW_POSTS=3, _SHORTLIST=6):
+        grown = Cascade("s")
+        grown.place("s", SOURCE)
+        for number, time, look in steps:
+            name = f"r{number}"
+            grown.place(
+                name, None if time is None else Node(name, 98 + time, "reply", "s", author=name)
+            )
+            if look:
+                assert grown.view() == assemble(grown.nodes.values())["s"].view()

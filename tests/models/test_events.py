@@ -1,8 +1,10 @@
+from unittest.mock import patch
+
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.events import EventIndex, Source, group_by_event
+from models.events import MAX_CELL, EventIndex, Source, group_by_event
 from models.settings import EventSettings
 
 DAY = 86_400
@@ -39,8 +41,19 @@ names = st.sampled_from("abcdefgh")
 changes = names | st.builds(source, names, st.integers(0, 6), st.sampled_from(range(0, 200, 40)))
 
 
-@given(st.lists(changes, max_size=25))
-def test_events_depend_only_on_the_final_set_and_every_change_is_reported(steps):
+def test_a_crowded_window_is_cut_even_within_one_instant():
+    events = group_by_event([source(str(n), 1, 0) for n in range(3 * MAX_CELL)], SETTINGS)
+    assert MAX_CELL / 2 < max(map(len, events)) <= MAX_CELL
+
+
+@settings(max_examples=200)
+@given(st.lists(changes, max_size=25), st.sampled_from([2, MAX_CELL]))
+def test_events_depend_only_on_the_final_set_and_every_change_is_reported(steps, cell):
+    with patch("models.events.MAX_CELL", cell):
+        check_steps(steps)
+
+
+def check_steps(steps):
     index, present, before = EventIndex(SETTINGS, 2), {}, {}
     for step in steps:
         if isinstance(step, str):

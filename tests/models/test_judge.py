@@ -19,6 +19,18 @@ def views():
     return views_with_opinions(SAMPLE.cascades, KNOWN)
 
 
+class Stream:
+    def __init__(self, detector, confident=None):
+        self.readings = {}
+        self.judge = Judge(detector, self.readings.__getitem__, confident)
+
+    def after(self, readings, removed=()):
+        """The judgements that a change touches."""
+        self.readings |= {reading.id: reading for reading in readings}
+        events = self.judge.events.members(self.judge.update(readings, removed))
+        return self.judge.judge({root for members in events.values() for root in members})
+
+
 def alone(detector, view):
     return judge_all(detector, detector.read_all([view]))[0]
 
@@ -64,9 +76,9 @@ def test_confidence_is_harder_to_gain_than_to_keep(detector, views):
     (reading,) = detector.read_all(views[:1])
     # The same cascade with ever more weight on one class.
     steps = [replace(reading, text=[push, 0, 0, 0]) for push in np.linspace(-60, 60, 241).tolist()]
-    judge, seen = Judge(detector), []
+    judge, seen = Stream(detector), []
     for step in steps + steps[::-1]:
-        (found,) = judge.judge(judge.update([step]))
+        (found,) = judge.after([step])
         seen.append((found.probabilities["non-rumor"], found.label, found.confident))
     rising, falling = seen[: len(steps)], seen[len(steps) :]
     for part, needed in ((rising, PROBABILITY_TO_GAIN), (falling, PROBABILITY_TO_KEEP)):
@@ -74,8 +86,8 @@ def test_confidence_is_harder_to_gain_than_to_keep(detector, views):
         assert all(sure == (odds >= needed) for odds, label, sure in part if label == "non-rumor")
 
     between = next(s for s, (odds, _, _) in zip(steps, rising, strict=True) if odds > 0.7)
-    successor = Judge(detector, confident={reading.id: "non-rumor"})
-    assert successor.judge(successor.update([between]))[0].confident
+    successor = Stream(detector, confident={reading.id: "non-rumor"})
+    assert successor.after([between])[0].confident
 
 
 def test_judging_only_what_each_change_touches_ends_as_judging_all_at_once(detector, views):
@@ -85,9 +97,9 @@ def test_judging_only_what_each_change_touches_ends_as_judging_all_at_once(detec
         for number, reading in enumerate(detector.read_all(views[:60]))
     ]
     random.Random(0).shuffle(readings)
-    judge, latest = Judge(detector), {}
+    judge, latest = Stream(detector), {}
     for added, removed in [*(([r], []) for r in readings), *(([], [r.id]) for r in readings[:20])]:
-        latest |= {found.reading.id: found for found in judge.judge(judge.update(added, removed))}
+        latest |= {found.reading.id: found for found in judge.after(added, removed)}
     for found in judge_all(detector, readings[20:]):
         assert latest[found.reading.id].probabilities == pytest.approx(found.probabilities)
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from models.cascade import Node
 from models.classes import FOUR_CLASSES, LABELS, TWO_CLASSES, scheme_of
 from models.corpus import assemble, views_with_opinions
+from models.ledger import EXACT_SHARES, STEPS, ShareLedger
 from models.opinions import consensus
 
 ALPHA = 0.1
@@ -82,3 +83,13 @@ def test_with_events_a_cascade_sees_no_label_of_its_own_event():
 def test_the_scheme_follows_the_training_labels():
     assert scheme_of(["non-rumor", "rumor", "rumor", "false"]) == TWO_CLASSES
     assert scheme_of(["non-rumor", "true", "false", "rumor"]) == FOUR_CLASSES
+
+
+def test_a_prolific_account_has_a_rounded_history_that_seldom_changes():
+    ledger, changes = ShareLedger(), 0
+    for number in range(20 * EXACT_SHARES):
+        ledger.set_label(str(number), "false" if number % 4 == 0 else None)
+        changes += ledger.set_share("bot", str(number), shared=True) and number > EXACT_SHARES
+    assert changes == 0
+    total, _, _, false, _, _ = ledger.history("bot", "1")
+    assert false / total == pytest.approx(1 / 4, abs=1 / STEPS)

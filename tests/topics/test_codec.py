@@ -56,10 +56,14 @@ def test_integer_ids_letter_case_bom_and_unknown_fields_are_accepted():
         (post(id=True), r"\$\.id"),
         (post(kind="like"), "like"),
         (post(kind="reply"), "needs `root` or `parent`"),
+        (post(kind="reply", id="1", parent="1"), "a cycle"),
+        (post(kind="quote", id="1", root="1"), "a cycle"),
+        (post(extra="deep").replace(b'"deep"', b"[" * 1024 + b"]" * 1024), "depth"),
         (post(time="01/02/2015"), "ambiguous"),
         (post(time="January 2015"), "ambiguous"),
         (post(time="17 Jan 2015 12:00 GMT+1"), "ambiguous"),
         (post(time="17 Jan 2015 12:00 IST"), "not a date"),
+        (post(time="Sat Jan 17 12:00:00 +9900 2015"), "not a date"),
         (post(time="soon"), "not a date"),
         (post(time=1421496000000), "milliseconds"),
         (post(time=True), "ISO 8601"),
@@ -93,9 +97,9 @@ ids = st.text(min_size=1, max_size=20)
     st.builds(
         Post,
         id=ids,
-        kind=st.sampled_from(["source", "reply", "repost", "quote", "delete"]),
+        kind=st.sampled_from(["source", "reply", "repost", "quote", "delete", "forget"]),
         time=st.datetimes(timezones=st.just(UTC)),
-        parent=ids,
+        parent=ids.map(lambda name: name + "." * 20),
         text=st.none() | st.text(),
     )
 )

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from models.errors import ModelError
 from models.settings import DEFAULT_ENCODER, EncoderSettings
 from models.text.encoder import TextEncoder
 from models.text.runtimes import torch_runtime
-from models.text.saved import saved_in
+from models.text.saved import drop_unused, saved_in
 
 TEXTS = [
     "The bridge has collapsed, police say",
@@ -59,6 +60,12 @@ def test_saved_vectors_are_not_computed_again_and_the_file_holds_no_text(tmp_pat
     assert saved_in(path, embed)(TEXTS[::-1])[:, 0].tolist() == [len(t) for t in TEXTS[::-1]]
     assert asked == TEXTS
     assert b"bridge" not in path.read_bytes()
+
+    since = time.time()
+    saved_in(path, embed)(TEXTS[1:])
+    drop_unused(tmp_path, since)
+    saved_in(path, embed)(TEXTS)
+    assert asked == [*TEXTS, TEXTS[0]]
 
 
 def test_a_vector_does_not_depend_on_its_batch(host):

@@ -1,7 +1,9 @@
 """The agents' logic, wired together in memory. The same runs on Kafka in ../stream."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
+from pathlib import Path
 from random import Random
+from unittest.mock import patch
 
 import msgspec
 from hypothesis import given, settings
@@ -13,92 +15,176 @@ from pipeline.agents.cascades import CascadeAgent
 from pipeline.agents.opinions import OpinionAgent
 from pipeline.agents.roots import RootAgent
 from pipeline.backlog import Backlog, Cause
-from pipeline.kafka.outbox import BATCH_BYTES, Outbox
-from pipeline.kafka.records import Labelled, unseal
-from pipeline.kafka.topology import CASCADE_INPUT, OPINION_INPUT, ROOT_INPUT, SNAPSHOTS
+from pipeline.kafka.outbox import BATCH_BYTES, Outbox, Stamp
+from pipeline.kafka.records import Labelled, Labels, seal, unseal
+from pipeline.kafka.topology import CASCADE_INPUT, OPINION_INPUT, READINGS, ROOT_INPUT, SNAPSHOTS
+from pipeline.state.database import Database
 from tests.strategies import label_changes, node_lists
+from topics.catalog import DEAD_LETTERS
 
-SIZES = {ROOT_INPUT: 1, CASCADE_INPUT: 2, OPINION_INPUT: 3, SNAPSHOTS: 1}
-KINDS = {kind.stage.inputs[0].name: kind for kind in (RootAgent, CascadeAgent, OpinionAgent)}
+SIZES = {
+    ROOT_INPUT: 1,
+    CASCADE_INPUT: 2,
+    OPINION_INPUT: 3,
+    SNAPSHOTS: 1,
+    READINGS: 1,
+    DEAD_LETTERS: 1,
+}
+KINDS = {kind.stage.inputs[0]: kind for kind in (RootAgent, CascadeAgent, OpinionAgent)}
 FOREVER = float("inf")
+
+
+class Worker:
+    def __init__(self, topic, number):
+        self.place = topic.name, number
+        self.database = Database(Path(":memory:"))
+        self.agent = KINDS[topic](self.database)
+        self.position = 0
 
 
 class Network:
     def __init__(self):
         self.outbox = Outbox(SIZES)
-        self.queues = defaultdict(deque)
-        self.agents = {}
+        self.logs = defaultdict(list)
+        self.workers = self.hire()
         self.snapshots = []
-        self.offset = 0
+        self.clock = 0
 
-    def post(self, node):
-        self.outbox.batch(ROOT_INPUT, 0).append(node)
-        self.route()
+    def hire(self):
+        return [Worker(topic, number) for topic in KINDS for number in range(SIZES[topic])]
 
-    def route(self):
-        for topic, partition, key, value in self.outbox.take(0):
-            if topic == SNAPSHOTS.name:
-                view = msgspec.msgpack.decode(unseal(value).content, type=CascadeView | None)
-                self.snapshots.append((key.decode(), view))
+    def send(self, item):
+        content = Labels([item]) if isinstance(item, Labelled) else [item]
+        self.logs[ROOT_INPUT.name, 0].append((self.clock, seal(content, 0)))
+
+    def route(self, stamp):
+        for topic, partition, key, value in self.outbox.take(stamp):
+            if topic in (SNAPSHOTS.name, READINGS.name):
+                record = unseal(value)
+                is_view = topic == SNAPSHOTS.name
+                view = msgspec.msgpack.decode(record.content, type=CascadeView) if is_view else None
+                self.snapshots.append((record.sequence, key.decode(), view))
             else:
-                self.queues[topic, partition].append(value)
+                self.logs[topic, partition].append((self.clock, value))
 
-    def step(self, place):
-        agent = self.agents.setdefault(place, KINDS[place[0]]())
-        self.offset += 1
-        agent.apply(
-            unseal(self.queues[place].popleft()).content, Cause(self.offset, 0, 0), self.outbox
+    def step(self, worker):
+        written, value = self.logs[worker.place][worker.position]
+        worker.agent.receive(unseal(value), Cause(worker.position, 0, 0, written), self.outbox)
+        self.route(
+            Stamp(0, worker.position, worker.place[1] if worker.agent.is_repeatable else None)
         )
-        self.route()
+        worker.position += 1
 
-    def flush(self, now):
-        for agent in self.agents.values():
-            agent.flush(agent.backlog.take_due(now), self.outbox)
-        self.route()
+    def flush(self, worker, now):
+        worker.agent.flush(worker.agent.backlog.take_due(now), worker.position - 1, self.outbox)
+        self.route(Stamp(0, worker.position - 1))
 
-    def busy(self):
-        return [place for place, queue in self.queues.items() if queue]
+    def busy(self, workers):
+        return [worker for worker in workers if worker.position < len(self.logs[worker.place])]
+
+    def stir(self, workers, chance):
+        while (busy := self.busy(workers)) and chance.random() < 0.8:
+            self.step(worker := chance.choice(busy))
+            self.flush(worker, chance.choice([-1, 0, FOREVER]))
+            if chance.random() < 0.3:
+                worker.database.spill()
 
     def drain(self, now=FOREVER):
-        self.flush(now)
-        while busy := self.busy():
+        while True:
+            for worker in self.workers:
+                self.flush(worker, now)
+            if not (busy := self.busy(self.workers)):
+                return
             self.step(busy[0])
-            self.flush(now)
+
+    def expire(self, before):
+        self.workers[0].agent.expire(before, self.outbox)
+        self.route(Stamp(0))
 
     def views(self):
-        return [view for _, view in sorted(dict(self.snapshots).items()) if view]
+        """The newest of each, as the publisher keeps them."""
+        newest = {
+            root: view for _, root, view in sorted(self.snapshots, key=lambda found: found[0])
+        }
+        return [view for _, view in sorted(newest.items()) if view]
+
+    def stored(self):
+        """The number of rows in each table that has any."""
+        counts = {}
+        for worker in self.workers:
+            worker.database.spill()
+            run = worker.database.sql.execute
+            for (name,) in run("SELECT name FROM sqlite_master").fetchall():
+                counts[name] = (
+                    counts.get(name, 0) + run(f"SELECT count(*) FROM {name}").fetchone()[0]
+                )
+        return {name: count for name, count in counts.items() if count}
 
 
-@settings(max_examples=300)
-@given(node_lists, label_changes, st.integers().map(Random))
-def test_any_interleaving_drains_to_the_batch_result(nodes, labels, chance):
+@settings(max_examples=400)
+@given(node_lists, label_changes, st.integers().map(Random), st.sampled_from([1, 1000]))
+def test_any_interleaving_with_any_stale_worker_drains_to_the_batch_result(
+    nodes, labels, chance, exact
+):
     network = Network()
+    stale = network.hire()
     inputs = [*nodes, *nodes[::3], *(Labelled(*label, (n, n)) for n, label in enumerate(labels))]
     chance.shuffle(inputs)
-    for item in inputs:
-        if isinstance(item, Labelled):
-            network.outbox.batch_for(CASCADE_INPUT, item.root).append(item)
-            network.route()
-        else:
-            network.post(item)
-        while network.busy() and chance.random() < 0.7:
-            network.step(chance.choice(network.busy()))
-            network.flush(chance.choice([-1, 0, FOREVER]))
+    with (
+        patch("models.ledger.EXACT_SHARES", exact),
+        patch("pipeline.agents.opinions.EXACT_SHARES", exact),
+    ):
+        for item in inputs:
+            network.send(item)
+            network.stir(network.workers + chance.sample(stale, 1), chance)
+        network.drain()
+        # They come back late, say some outdated things, and die.
+        for _ in range(3):
+            network.stir(stale, chance)
+        network.drain()
+        latest = {root: label for root, label in dict(labels).items() if label}
+        assert network.views() == views_with_opinions(assemble(nodes), latest)
+
+
+@settings(max_examples=100)
+@given(node_lists, label_changes, st.sampled_from([2, 10_000]))
+def test_closing_everything_leaves_only_what_was_erased(nodes, labels, limit):
+    network = Network()
+    for item in [
+        *{node.id: node for node in nodes}.values(),
+        *(Labelled(*x, (0, 0)) for x in labels),
+    ]:
+        network.send(item)
     network.drain()
-    latest = {root: label for root, label in dict(labels).items() if label}
-    assert network.views() == views_with_opinions(assemble(nodes), latest)
+    with patch("pipeline.agents.roots.POSTS_PER_CLOSE", limit):
+        network.expire(before=1)
+        network.drain()
+    assert network.views() == []
+    assert network.stored().keys() <= {"deleted", "forgotten", "sequences"}
+
+
+def test_a_post_that_comes_while_its_cascade_is_being_closed_keeps_it_open():
+    network = Network()
+    for root in ("idle", "woken"):
+        network.send(Node(root, 0, "source", root))
+    network.drain()
+    network.clock = 2
+    network.send(Node("late", 0, "reply", parent="woken"))
+    network.expire(before=1)
+    network.drain()
+    assert [(view.id, view.posts) for view in network.views()] == [("woken", 2)]
 
 
 def test_a_cascade_is_scored_at_once_then_in_linear_work_and_after_its_last_change():
     network = Network()
-    network.post(Node("s", 0, "source", "s"))
+    network.send(Node("s", 0, "source", "s"))
     network.drain(now=0)
     assert network.views()[0].posts == 1
     for number in range(1000):
-        network.post(Node(f"r{number}", number, "reply", "s"))
+        network.send(Node(f"r{number}", number, "reply", "s"))
         network.drain(now=0)
     assert 5 < len(network.snapshots) < 15
-    assert sum(view.posts for _, view in network.snapshots) < 2 * 1001
+    assert sum(view.posts for *_, view in network.snapshots) < 2 * 1001
     network.drain()
     assert network.views()[0].posts == 1001
 
@@ -115,6 +201,6 @@ def test_the_backlog_holds_back_the_offset_of_its_oldest_unfinished_key():
 def test_a_large_batch_is_split_in_order():
     outbox, items = Outbox(SIZES), [str(number) * 1000 for number in range(2000)]
     outbox.batch(ROOT_INPUT, 0).extend(items)
-    values = [value for *_, value in outbox.take(0)]
+    values = [value for *_, value in outbox.take(Stamp(0))]
     assert max(map(len, values)) <= BATCH_BYTES
     assert [item for v in values for item in msgspec.msgpack.decode(unseal(v).content)] == items

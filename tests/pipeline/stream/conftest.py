@@ -22,4 +22,5 @@ def broker(tmp_path_factory):
 def deployment(rumorline, broker):
     """The command, with topics of its own on the shared broker."""
     rumorline.settings |= {"broker": broker, "topic_prefix": f"{secrets.token_hex(4)}."}
+    rumorline.settings["session_seconds"] = 6
     return rumorline

@@ -4,7 +4,7 @@ import time
 import msgspec
 
 from tests.commands import survivors, wait_for
-from tests.kafka import assert_same_verdicts, consume, delete_topic, produce
+from tests.kafka import assert_same_verdicts, consume, produce
 
 
 def lines(folder, name):
@@ -34,7 +34,7 @@ def test_a_role_that_fails_stops_serve_with_its_reason(deployment, trained_home)
     next((deployment.home / "models").glob("*/weights.safetensors")).write_text("junk")
     assert "is damaged" in deployment.run("serve", "--only", "scorer", fails=True).stderr
 
-    produce(deployment, "rumorline-opinions-input", [msgspec.msgpack.encode([2, 0, 0, []])])
+    produce(deployment, "rumorline-opinions-input", [msgspec.msgpack.encode([99, 0, 0, []])])
     assert "upgrade Rumorline" in deployment.run("serve", "--only", "opinions", fails=True).stderr
 
 
@@ -73,20 +73,6 @@ def test_a_worker_can_join_and_leave_in_mid_stream(deployment, trained_home, sam
     assert first.stop() == 0
     assert replay.process.wait(90) == 0
     assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder))
-
-
-def test_a_lost_changelog_is_made_good_from_the_input(deployment, trained_home, sample_folder):
-    deployment.copy_models(trained_home)
-    posts = lines(sample_folder, "posts")
-    server = deployment.serve()
-    produce(deployment, "posts", posts[::2])
-    deployment.drained()
-    server.stop()
-    delete_topic(deployment, "rumorline-cascades-changelog")
-
-    deployment.serve()
-    produce(deployment, "posts", posts[1::2])
-    assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder, "--no-labels"))
 
 
 def test_replay_keeps_time_order_and_pace(deployment, tmp_path):

@@ -11,7 +11,14 @@ import pytest
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from tests.commands import Rumorline, by_id, wait_for
-from tests.kafka import administer, assert_same_verdicts, consume, produce, produce_in_transaction
+from tests.kafka import (
+    administer,
+    assert_compaction_keeps_the_newest,
+    assert_same_verdicts,
+    consume,
+    produce,
+    produce_in_transaction,
+)
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -48,12 +55,7 @@ def test_shuffled_duplicated_posts_that_name_only_parents_end_as_score_says(
     produce(deployment, "labels", labels)
     produce(deployment, "posts", posts[3000:])
     assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder))
-
-    revisions = {}
-    for record in consume(deployment, "verdicts"):
-        revision = json.loads(record.value)["revision"]
-        assert revision >= revisions.get(record.key, 0)
-        revisions[record.key] = revision
+    assert_compaction_keeps_the_newest(deployment)
 
 
 def test_a_label_that_arrives_changes_or_goes_moves_the_sharers_other_cascade(live):
@@ -103,7 +105,10 @@ def test_a_malformed_message_is_a_dead_letter_and_the_stream_goes_on(live):
         b"\xff\xfe",
         None,
         b'{"id": "x", "kind": "like", "time": 0}',
-        b"x" * 900_000,
+        b"\xff" * 1_048_000,
+        b"[" * 60_000,
+        b'{"id": "x", "kind": "reply", "time": 0, "parent": "x"}',
+        b'{"id": ["x"], "kind": "source", "time": 0}',
     ]
     produce(live, "posts", [*bad, source("after-bad", time="2005-01-01")])
     produce(live, "labels", [b'{"id": "x", "label": "maybe"}'])
@@ -115,6 +120,45 @@ def test_a_malformed_message_is_a_dead_letter_and_the_stream_goes_on(live):
     assert reasons.keys() == {*bad, b'{"id": "x", "label": "maybe"}'}
     assert "invalid JSON" in reasons[b"not json"]
     assert live.server.metric("rumorline_dead_letters_total", topic="posts") == len(bad)
+
+
+def test_dead_letters_are_listed_mended_and_sent_again_once(live, tmp_path):
+    def listed():
+        letters = map(json.loads, live.run("dead-letters").stdout.splitlines())
+        return [letter for letter in letters if "mend" in letter["text"]]
+
+    loop = {"kind": "reply", "time": 0}
+    produce(
+        live,
+        "posts",
+        [source("mend-1", "mu", time="01/02/2011"), source("mend-2", "mu", time="2012-01-01")],
+    )
+    produce(
+        live,
+        "posts",
+        [loop | {"id": "mend-a", "parent": "mend-b"}, loop | {"id": "mend-b", "parent": "mend-a"}],
+    )
+    produce(live, "labels", [{"id": "mend-1", "label": "fake"}])
+    live.drained()
+    produce(live, "labels", [{"id": "mend-1", "label": "true"}])
+    letters = listed()
+    assert len(letters) == 3
+    assert "still refused" in live.run("dead-letters", "--redrive", fails=True).stderr
+
+    mended = "".join(f"{json.dumps(x)}\r\n" for x in letters if "cycle" not in x["reason"])
+    mended = mended.replace("01/02/2011", "2011-01-02").replace("fake", "false")
+    (tmp_path / "mended.jsonl").write_text(mended, "utf-8-sig")
+    assert "2 of 2" in live.run("dead-letters", "--redrive", tmp_path / "mended.jsonl").stdout
+    # The mended label keeps its place before the correction.
+    assert live.drained()["mend-2"]["opinion"]["trust"] > 0
+    assert ["cycle" in letter["reason"] for letter in listed()] == [True]
+
+
+def test_every_compression_that_a_producer_may_choose_is_read(live):
+    codecs = {"gzip", "snappy", "lz4", "zstd"}
+    for codec in codecs:
+        produce(live, "posts", [source(codec, "", "z " * 99, "2013-01-01")], compression_type=codec)
+    assert codecs <= live.drained().keys()
 
 
 def test_a_transactional_producer_leaves_no_lag_and_its_aborted_post_is_ignored(live):

@@ -1,0 +1,117 @@
+"""Takes the text and author of deleted posts out of the archive, late copies included."""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.msgpack import decode
+
+from pipeline import metrics
+from pipeline.archive.tables import from_parquet, to_parquet
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.group import join
+from pipeline.kafka.pulse import pulse_of
+from pipeline.kafka.records import unseal
+from pipeline.kafka.topology import ERASER
+from pipeline.storage import Folder
+from topics.catalog import POSTS
+from topics.messages import ERASURES
+
+# A new deletion has every file read, so a sweep gets a tenth of the time.
+REST_PER_SWEEP = 9
+LONGEST_REST = 3600
+
+_PERSONAL = ("author", "text", "event")
+
+
+class Eraser:
+    """A row keeps its id, time and place in the cascade. Files keep their names and offsets."""
+
+    def __init__(self, posts: Folder, beat: Callable[[], None] = lambda: None) -> None:
+        self._posts = posts
+        self._beat = beat
+        self._deleted: set[str] = set()
+        self._forgotten: set[str] = set()
+        self._clean: set[str] = set()
+
+    def sweep(self, rewritten: Iterable[str] = ()) -> None:
+        """Lists again a few times, since an archiver merges files meanwhile."""
+        self._clean.difference_update(rewritten)
+        for _ in range(3):
+            files = {
+                f"{stream}/{name}"
+                for stream in self._posts.names()
+                for name in (self._posts / stream).names()
+                if name.endswith(".parquet")
+            }
+            self._clean &= files
+            if not (unchecked := files - self._clean):
+                return
+            while unchecked:
+                known = len(self._deleted) + len(self._forgotten)
+                for path in sorted(unchecked):
+                    with suppress(FileNotFoundError):
+                        self._scrub(path)
+                    self._beat()
+                has_learnt = len(self._deleted) + len(self._forgotten) > known
+                unchecked = files if has_learnt else set()
+            self._clean = files
+
+    def _scrub(self, path: str) -> None:
+        content, name = self._posts.read(path), f"{self._posts}/{path}"
+        table = from_parquet(content, name, ["id", "kind", "author"])
+        for kind, ids in zip(ERASURES, (self._deleted, self._forgotten), strict=True):
+            ids.update(table.filter(pc.field("kind") == kind)["id"].to_pylist())
+        if not self._deleted and not self._forgotten:
+            return
+
+        is_erasure = pc.is_in(table["kind"], pa.array(ERASURES))
+        by_forgotten = pc.and_not(_among(table["author"], self._forgotten), is_erasure)
+        is_gone = pc.or_(pc.or_(is_erasure, by_forgotten), _among(table["id"], self._deleted))
+        if not pc.any(is_gone).as_py():
+            return
+        table = from_parquet(content, name)
+        holds_some = pc.is_valid(pc.coalesce(*(table[column] for column in _PERSONAL)))
+        if not (count := pc.sum(pc.and_(is_gone, holds_some)).as_py()):
+            return
+        for column in _PERSONAL:
+            table = _with(table, column, pc.if_else(is_gone, None, table[column]))
+        # Without its author, a post would no longer be known as a forgotten account's.
+        deletions = table.filter(by_forgotten)
+        deletions = _with(deletions, "kind", pa.repeat("delete", len(deletions)))
+        self._posts.write(path, to_parquet(pa.concat_tables([table, deletions])))
+        self._deleted.update(deletions["id"].to_pylist())
+        metrics.ERASED.inc(count)
+
+
+async def run_eraser(cluster: Cluster, archive: Folder) -> None:
+    pulse = pulse_of(ERASER)
+    async with join(cluster, ERASER) as member:
+        while await member.assigned.wait():
+            is_owner = bool(await member.take_assignment(cluster))
+            eraser, rested = Eraser(archive / POSTS.name, pulse.beat), 0.0
+            while is_owner and not member.assigned.is_set():
+                if time.monotonic() < rested:
+                    pulse.beat()
+                    await asyncio.sleep(min(1, rested - time.monotonic()))
+                    continue
+                records = await member.fetch(100_000)
+                if records or not rested:
+                    started = time.monotonic()
+                    paths = [decode(unseal(record.value).content, type=str) for record in records]
+                    await asyncio.to_thread(eraser.sweep, paths)
+                    ended = time.monotonic()
+                    rested = ended + min((ended - started) * REST_PER_SWEEP, LONGEST_REST)
+                await member.commit(await member.progress())
+
+
+def _among(values: pa.ChunkedArray, wanted: set[str]) -> pa.Array:
+    """Arrow's own test would hash all of `wanted` for each file."""
+    return pa.array([value in wanted for value in values.to_pylist()], pa.bool_())
+
+
+def _with(table: pa.Table, column: str, values: pa.Array) -> pa.Table:
+    return table.set_column(table.column_names.index(column), column, values)

@@ -1,0 +1,1 @@
+"""A partition's state: tables on local disk, and their checkpoints in Kafka."""

@@ -1,0 +1,205 @@
+"""Tables in an SQLite file, behind a cache that its owner empties.
+
+The file is scratch: it has no journal and is never opened after a crash.
+"""
+
+import sqlite3
+from collections.abc import Callable, Iterator, MutableMapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from msgspec.msgpack import Decoder, Encoder
+
+from models.tables import Links, Tables
+
+_Value = TypeVar("_Value")
+
+# A group of up to this many rows stays in the cache once it has been read through.
+CACHED_GROUP = 8192
+_SETUP = """
+    PRAGMA locking_mode = EXCLUSIVE;
+    PRAGMA journal_mode = OFF;
+    PRAGMA synchronous = OFF;
+    PRAGMA wal_autocheckpoint = 0;
+    PRAGMA secure_delete = ON;
+    PRAGMA cache_size = -8192;
+    BEGIN;
+"""
+_UNREAD: Any = object()
+_encode = Encoder().encode
+_decoder: Callable[[type], Decoder[Any]] = cache(Decoder)
+
+
+class Database(Tables):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.sql = _connect(path)
+        self.held = 0
+        """About how many rows are in memory."""
+        self._names: set[str] = set()
+        self._rows: dict[tuple[str, str], _Rows[Any]] = {}
+        self._links: list[_Links] = []
+
+    def rows(self, name: str, shape: type[_Value], group: str = "") -> MutableMapping[str, _Value]:
+        """The rows of a group must be asked for again after `spill`."""
+        if (found := self._rows.get((name, group))) is None:
+            self._create(name, "owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key)")
+            found = self._rows[name, group] = _Rows(self, name, shape, group)
+            self.held += 2
+        return found
+
+    def links(self, name: str) -> Links:
+        self._create(name, "key TEXT, member TEXT, PRIMARY KEY (key, member)")
+        self._links.append(_Links(self, name))
+        return self._links[-1]
+
+    def spill(self, then: str = "") -> None:
+        """Write every change to the file and empty the cache. `then` is SQL to run afterwards."""
+        for links in self._links:
+            links.index()
+        for _, rows in sorted(self._rows.items()):
+            rows.spill()
+        self._rows = {place: rows for place, rows in self._rows.items() if not place[1]}
+        self.held = 0
+        self.sql.executescript(f"{then}; BEGIN")
+
+    def vacuum(self) -> None:
+        """SQLite blanks what is deleted, but not the copies that it left when it moved a row."""
+        # Plain VACUUM would build its copy in the system's temporary folder, and copy it back.
+        copy = self.path.with_suffix(".copy")
+        self.spill()
+        self.sql.commit()
+        self.sql.execute("VACUUM INTO ?", (str(copy),))
+        self.sql.close()
+        copy.replace(self.path)
+        self.sql = _connect(self.path)
+
+    def freeze(self) -> None:
+        """The file now stays as it is until `thaw`, while changes go to a log beside it."""
+        self.spill("PRAGMA journal_mode = WAL")
+
+    def thaw(self) -> None:
+        self.spill("PRAGMA journal_mode = OFF")
+
+    def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+        self.path.with_name(f"{self.path.name}-wal").unlink(missing_ok=True)
+        self.sql.close()
+
+    def _create(self, name: str, columns: str) -> None:
+        if name not in self._names:
+            self.sql.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns}) WITHOUT ROWID")
+            self._names.add(name)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection.executescript(_SETUP)
+    return connection
+
+
+class _Rows(MutableMapping[str, _Value]):
+    """In `_held` and `_changed`, None is a row that is known to be absent."""
+
+    def __init__(self, database: Database, name: str, shape: type[_Value], group: str) -> None:
+        self._database, self._name, self._group = database, name, group
+        self._decode = _decoder(shape).decode
+        self._held: dict[str, _Value | None] = {}
+        self._changed: dict[str, _Value | None] = {}
+        self._find = f"SELECT value FROM {name} WHERE owner = ? AND key = ?"
+        ((self._size,),) = self._select("count(*)")
+        self._is_whole = not self._size
+
+    def get(self, key: str, default: Any = None) -> Any:
+        value = self._held.get(key, None if self._is_whole else _UNREAD)
+        if value is _UNREAD:
+            row = self._database.sql.execute(self._find, (self._group, key)).fetchone()
+            value = self._held[key] = self._decode(row[0]) if row else None
+            self._database.held += 1
+        return default if value is None else value
+
+    def __contains__(self, key: object) -> bool:
+        return self._size > 0 and self.get(cast(str, key)) is not None
+
+    def __getitem__(self, key: str) -> _Value:
+        if (value := self.get(key)) is None:
+            raise KeyError(key)
+        return cast(_Value, value)
+
+    def __setitem__(self, key: str, value: _Value) -> None:
+        if self.get(key) is None:
+            self._size += 1
+            self._database.held += self._is_whole
+        self._held[key] = self._changed[key] = value
+
+    def __delitem__(self, key: str) -> None:
+        if key not in self:
+            raise KeyError(key)
+        self._size -= 1
+        self._held[key] = self._changed[key] = None
+
+    def __len__(self) -> int:
+        return int(self._size)
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for key, _ in self.items())
+
+    def values(self) -> Iterator[_Value]:  # type: ignore[override]
+        return (value for _, value in self.items())
+
+    def items(self) -> Iterator[tuple[str, _Value]]:  # type: ignore[override]
+        if not self._is_whole:
+            self._write()
+            stored = ((key, self._decode(value)) for key, value in self._select("key, value"))
+            if self._size > CACHED_GROUP:
+                return stored
+            self._held, self._is_whole = dict(stored), True
+            self._database.held += self._size
+        return ((key, value) for key, value in self._held.items() if value is not None)
+
+    def spill(self) -> None:
+        self._write()
+        self._held, self._is_whole = {}, not self._size
+
+    def _write(self) -> None:
+        # In order of key, so that each page of the file is visited once.
+        keys, changed, group = sorted(self._changed), self._changed, self._group
+        kept = [(group, key, _encode(value)) for key in keys if (value := changed[key]) is not None]
+        run = self._database.sql.executemany
+        if kept:
+            run(f"INSERT OR REPLACE INTO {self._name} VALUES (?, ?, ?)", kept)
+        if len(kept) < len(keys):
+            gone = [(group, key) for key in keys if changed[key] is None]
+            run(f"DELETE FROM {self._name} WHERE owner = ? AND key = ?", gone)
+        changed.clear()
+
+    def _select(self, columns: str) -> sqlite3.Cursor:
+        query = f"SELECT {columns} FROM {self._name} WHERE owner = ?"
+        return self._database.sql.execute(query, (self._group,))
+
+
+class _Links(Links):
+    def __init__(self, database: Database, name: str) -> None:
+        super().__init__()
+        self._database, self._name = database, name
+
+    def add(self, key: str, member: str) -> None:
+        self._added.append((key, member))
+        self._database.held += 1
+
+    def discard(self, key: str, member: str) -> None:
+        self.index()
+        query = f"DELETE FROM {self._name} WHERE key = ? AND member = ?"
+        self._database.sql.execute(query, (key, member))
+
+    def of(self, key: str, limit: int | None = None) -> list[str]:
+        self.index()
+        query = f"SELECT member FROM {self._name} WHERE key = ? ORDER BY member LIMIT ?"
+        return [member for (member,) in self._database.sql.execute(query, (key, limit or -1))]
+
+    def index(self) -> None:
+        if self._added:
+            query = f"INSERT OR IGNORE INTO {self._name} VALUES (?, ?)"
+            self._database.sql.executemany(query, sorted(self._added))
+            self._added.clear()

@@ -30,6 +30,18 @@ def survivors(processes):
     return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
+def files_holding(content, folder):
+    """A file that goes while it is looked at counts too."""
+    found = []
+    for parent, _, names in os.walk(folder):
+        for file in (Path(parent, name) for name in names):
+            try:
+                found += [file] * (content in file.read_bytes())
+            except FileNotFoundError:
+                found.append(file)
+    return found
+
+
 def by_id(json_lines):
     verdicts = (json.loads(line) for line in json_lines.splitlines() if line)
     return {verdict["id"]: verdict for verdict in verdicts}

@@ -107,6 +107,7 @@ async def _run_until_failure(
         done, _ = await asyncio.wait([failure, *tasks], return_when=asyncio.FIRST_COMPLETED)
         await done.pop()
     finally:
+        tasks[-1].cancel()
         # Leaving the group lets another worker take over at once.
         await asyncio.wait([asyncio.create_task(app.stop())], timeout=3)
         for task in tasks:

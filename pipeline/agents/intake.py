@@ -1,6 +1,7 @@
 """Validates `posts` and `labels`, and passes them on in batches."""
 
 import asyncio
+import time
 from datetime import UTC, datetime
 
 from aiokafka import ConsumerRecord
@@ -71,5 +72,5 @@ def _dead_letter(record: ConsumerRecord, reason: str) -> DeadLetter:
         key=record.key and record.key[:KEPT_BYTES],
         value=record.value and record.value[:KEPT_BYTES],
         truncated=max(len(record.key or b""), len(record.value or b"")) > KEPT_BYTES,
-        time=datetime.now(UTC),
+        time=datetime.fromtimestamp(min(max(record.timestamp / 1000, 0), time.time()), UTC),
     )

@@ -15,13 +15,12 @@ here, gaps are read from the topic, and the offsets that count are committed in 
 
 import asyncio
 import time
-from collections.abc import Awaitable, Collection
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Collection
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaConnectionError, NodeNotReadyError, RequestTimedOutError
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
@@ -66,8 +65,7 @@ class AgentRunner:
         self._deliveries: list[Awaitable[object]] = []
         self._has_work, self._has_progress = asyncio.Event(), asyncio.Event()
         self._was_assigned = asyncio.Event()
-        # Output must reach the producer in the order in which it was made.
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     def assign(self, numbers: Collection[int] | None) -> None:
         """None while the group rebalances."""
@@ -84,9 +82,19 @@ class AgentRunner:
             for job in (self._settle, self._commit, self._do_chores, self._expire):
                 tasks.create_task(job())
 
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """So that output reaches the producer in the order in which it was made.
+
+        An error or a cancellation leaves a change half made, so then no one gets another turn.
+        """
+        await self._lock.acquire()
+        yield
+        self._lock.release()
+
     async def _apply(self, number: int, offset: int, value: bytes, written: float) -> None:
         """Does nothing unless this is the partition's next record."""
-        async with self._turn:
+        async with self._turn():
             partition = self._partitions.get(number)
             if not partition or partition.state.position != offset:
                 return
@@ -123,7 +131,7 @@ class AgentRunner:
                 await self._drop(number)
 
     async def _restore(self, number: int) -> _Partition | None:
-        async with self._turn:
+        async with self._turn():
             if number not in self._partitions and number in (self._assigned or ()):
                 state = await PartitionState.restore(
                     self._cluster, self._stage, number, self._folder
@@ -136,14 +144,14 @@ class AgentRunner:
             return self._partitions.get(number)
 
     async def _drop(self, number: int) -> None:
-        async with self._turn:
+        async with self._turn():
             if partition := self._partitions.pop(number, None):
                 partition.state.discard()
 
     async def _settle(self) -> None:
         """Flush the keys that are due, and note which records are finished."""
         while await self._has_work.wait():
-            async with self._turn:
+            async with self._turn():
                 started = time.monotonic()
                 ends = [(p, await self._flush(p, started)) for p in self._partitions.values()]
                 rest = min((time.monotonic() - started) * REST_PER_FLUSH, LONGEST_REST)
@@ -189,7 +197,7 @@ class AgentRunner:
                 await asyncio.wait_for(self._was_assigned.wait(), CHORE_SECONDS)
             if self._was_assigned.is_set():
                 await self._follow_assignment()
-            async with self._turn:
+            async with self._turn():
                 for partition in self._partitions.values():
                     await partition.state.tend(partition.finished)
             # A worker that was paused may have committed an earlier offset.
@@ -212,18 +220,17 @@ class AgentRunner:
             metrics.STAGE_READY.labels(self._stage.name).set(1)
 
     async def _read_what_faust_left(self) -> None:
-        with suppress(KafkaConnectionError, NodeNotReadyError, RequestTimedOutError):
-            for place, end in (await self._cluster.ends(*self._stage.inputs)).items():
-                if partition := self._partitions.get(place.partition):
-                    limit = partition.state.position + RECORDS_PER_CHORE
-                    await self._catch_up(place.partition, min(end, limit))
+        for place, end in (await self._cluster.ends(*self._stage.inputs)).items():
+            if partition := self._partitions.get(place.partition):
+                limit = partition.state.position + RECORDS_PER_CHORE
+                await self._catch_up(place.partition, min(end, limit))
 
     async def _expire(self) -> None:
         retention = self._cluster.settings.retention_days * 86_400
         while True:
             # Soon at first, for a `serve` that never runs for long.
             await asyncio.sleep(min(retention / 10, 60))
-            async with self._turn:
+            async with self._turn():
                 for partition in self._partitions.values():
                     partition.agent.expire(time.time() - retention, self._outbox)
                 await self._send(Stamp(time.time()))

@@ -1,6 +1,5 @@
 """Running a command's job against the broker."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from pipeline.broker.local import find_local_broker
 from pipeline.errors import UserError
 from pipeline.kafka.cluster import Cluster, connect
+from pipeline.kafka.provision import configure
 from pipeline.kafka.security import CONNECT_SECONDS
 from pipeline.settings import Settings
 
@@ -35,4 +35,4 @@ def on_cluster(settings: Settings, job: Callable[[Cluster], Awaitable[_Result]])
 
 
 def create_topics(settings: Settings) -> None:
-    on_cluster(settings, lambda _: asyncio.sleep(0))
+    on_cluster(settings, lambda cluster: configure(cluster.admin, cluster.prefix))

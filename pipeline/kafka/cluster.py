@@ -13,7 +13,7 @@ from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from aiokafka.structs import OffsetAndMetadata
 
 from pipeline.kafka.provision import provision
-from pipeline.kafka.security import CONNECT_SECONDS, client_options, wait_for_broker
+from pipeline.kafka.security import client_options, wait_for_broker
 from pipeline.kafka.topology import ALL_TOPICS, MAX_RECORD_BYTES, Stage
 from pipeline.settings import Settings
 from topics.catalog import Topic
@@ -21,10 +21,21 @@ from topics.catalog import Topic
 _Answer = TypeVar("_Answer")
 
 HEARTBEAT_SECONDS = 0.5
+RETRY_SECONDS = 60
 
 
 class TrimmedError(Exception):
     """The records are gone, since a checkpoint has replaced them."""
+
+
+class _Producer(AIOKafkaProducer):  # type: ignore[misc]
+    async def start(self) -> None:
+        await _retry(super().start)
+
+
+class _Consumer(AIOKafkaConsumer):  # type: ignore[misc]
+    async def start(self) -> None:
+        await _retry(super().start)
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +66,7 @@ class Cluster:
         ]
 
     def producer(self, **options: Any) -> AIOKafkaProducer:
-        return AIOKafkaProducer(
+        return _Producer(
             **self.options,
             enable_idempotence=True,
             max_batch_size=512 << 10,
@@ -65,7 +76,7 @@ class Cluster:
 
     def consumer(self, stage: Stage | None = None, reset: str = "earliest") -> AIOKafkaConsumer:
         """A consumer that commits nothing by itself, in the stage's group if one is given."""
-        return AIOKafkaConsumer(
+        return _Consumer(
             **self.options,
             group_id=self.group(stage) if stage else None,
             enable_auto_commit=False,
@@ -128,13 +139,13 @@ async def connect(settings: Settings) -> AsyncIterator[Cluster]:
         stack.push_async_callback(admin.close)
         await _retry(admin.start)
         sizes = await _retry(lambda: provision(admin, settings))
-        offsets = await stack.enter_async_context(AIOKafkaConsumer(**options))
+        offsets = await stack.enter_async_context(_Consumer(**options))
         yield Cluster(settings, options, admin, offsets, sizes)
 
 
 async def _retry(request: Callable[[], Awaitable[_Answer]]) -> _Answer:
     """Repeat a request while a broker starts, or another takes its place."""
-    deadline = time.monotonic() + CONNECT_SECONDS
+    deadline = time.monotonic() + RETRY_SECONDS
     while True:
         try:
             return await request()

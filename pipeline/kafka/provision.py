@@ -32,8 +32,6 @@ async def provision(admin: AIOKafkaAdminClient, settings: Settings) -> dict[Topi
             raise for_code(found["error_code"])(found["topic"])
         sizes[topics[found["topic"]]] = len(found["partitions"])
     _check_partitions(sizes, settings.topic_prefix)
-    ours = (*INTERNAL_TOPICS, DEAD_LETTERS)
-    await _configure(admin, {name: topic for name, topic in topics.items() if topic in ours})
     return sizes
 
 
@@ -70,8 +68,9 @@ def _check_partitions(sizes: Mapping[Topic, int], prefix: str) -> None:
             )
 
 
-async def _configure(admin: AIOKafkaAdminClient, topics: Mapping[str, Topic]) -> None:
+async def configure(admin: AIOKafkaAdminClient, prefix: str) -> None:
     """A topic that someone else made may have the broker's defaults."""
+    topics = {prefix + topic.name: topic for topic in (*INTERNAL_TOPICS, DEAD_LETTERS)}
     resources = [ConfigResource(ConfigResourceType.TOPIC, name) for name in topics]
     (response,) = await admin.describe_configs(resources)
     for found in response.to_object()["resources"]:

@@ -75,14 +75,16 @@ class Board:
         """For a model that is new, and so has published none of what it has read."""
         self._members = dict.fromkeys(self._judge.roots, cause)
 
-    def take(self, now: float) -> tuple[list[Judgement], set[str], list[float]]:
+    def take(
+        self, now: float, with_members: bool = True
+    ) -> tuple[list[Judgement], set[str], list[float]]:
         """What to publish, the verdicts to withdraw, and when each changed cascade's input came."""
         due = self._events.take_due(now)
         for event, members in self._judge.events.members(due).items():
             for root in members:
                 self._members[root] = min(due[event], self._members.get(root, due[event]))
         changed = dict(islice(self._changed.items(), CHANGED_PER_ROUND))
-        roots = {*changed, *islice(self._members, MEMBERS_PER_ROUND)}
+        roots = {*changed, *islice(self._members, MEMBERS_PER_ROUND if with_members else 0)}
         for root in roots:
             self._members.pop(root, None)
         for root in changed:

@@ -31,6 +31,8 @@ from topics.codec import encode
 BATCH_SIZE = 2048
 TICK_SECONDS = 0.02
 CACHED_ROWS = 2048
+# While readings keep coming, the other members of their events get a fifth of the time.
+REST_PER_ROUND = 4
 
 
 async def run_publisher(cluster: Cluster, detector: Detector, version: str, folder: Path) -> None:
@@ -79,10 +81,10 @@ class _Term:
         _, end = await self.cluster.span(state.input)
         self.published = max(self.published, state.position)
         member.seek({state.input: state.position})
-        must_revise = self.published_by != self.version
+        must_revise, rested = self.published_by != self.version, 0.0
         while not member.assigned.is_set():
             patience = IDLE_SECONDS if board.oldest_offset is None else TICK_SECONDS
-            records = await member.fetch(BATCH_SIZE, patience=0 if board.is_behind else patience)
+            records = await member.fetch(BATCH_SIZE, patience=patience)
             # A predecessor's last checkpoint may have replaced the readings that come next.
             has_gap = records and records[0].offset != state.position
             if has_gap and (await self.cluster.span(state.input))[0] > state.position:
@@ -91,15 +93,18 @@ class _Term:
                 return
             if records:
                 await state.in_thread(partial(self._add, records, state, board))
-            if board.is_behind or (records and state.position < end):
-                pulse_of(PUBLISHER).beat()
             if state.position < end:
+                if records:
+                    pulse_of(PUBLISHER).beat()
                 continue
             if must_revise:
                 # Just before the committed offset, which holds back the new model's commit.
                 board.revise_all(Cause(self.published - 1, 0, 0))
                 must_revise = False
-            await self._publish(state, board)
+            with_members, started = not records or time.monotonic() > rested, time.monotonic()
+            await self._publish(state, board, with_members)
+            if with_members:
+                rested = started + (time.monotonic() - started) * (1 + REST_PER_ROUND)
             oldest = board.oldest_offset
             await self._commit(state, state.position if oldest is None else oldest)
             await state.tend(self.published)
@@ -116,11 +121,11 @@ class _Term:
         state.position = records[-1].offset + 1
         metrics.count_batch(PUBLISHER.name, len(records))
 
-    async def _publish(self, state: PartitionState, board: Board) -> None:
+    async def _publish(self, state: PartitionState, board: Board, with_members: bool) -> None:
         if board.oldest_offset is None:
             return
         judgements, withdrawn, arrivals = await state.in_thread(
-            lambda: board.take(time.monotonic())
+            partial(board.take, time.monotonic(), with_members)
         )
         await state.in_thread(partial(_limit_cache, state))
         if not judgements and not withdrawn:
@@ -130,6 +135,8 @@ class _Term:
         topic, send = self.cluster.name(VERDICTS), self.producer.send
         async with self.producer.transaction():
             await asyncio.gather(*[await send(topic, v, id_.encode()) for id_, v in values.items()])
+        if board.is_behind:
+            pulse_of(PUBLISHER).beat()
         for verdict in verdicts:
             metrics.VERDICTS.labels(verdict.label).inc()
         for arrived in arrivals:

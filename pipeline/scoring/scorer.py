@@ -62,9 +62,14 @@ def read_within_memory(detector: Detector, views: list[CascadeView]) -> dict[str
     """A batch that does not fit is read in halves."""
     try:
         return _read(detector, views)
-    except (MemoryError, torch.OutOfMemoryError):
-        if len(views) < 2:
+    except (MemoryError, RuntimeError) as error:
+        # torch has a class of its own for this only on a GPU.
+        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "alloc" not in str(
+            error
+        ):
             raise
+        if len(views) < 2:
+            raise MemoryError from error
     log.warning("Out of memory on %d cascades: reading them in halves", len(views))
     first, second = views[::2], views[1::2]
     return read_within_memory(detector, first) | read_within_memory(detector, second)

@@ -87,7 +87,7 @@ def _explain(error: BaseException, folder: Path) -> str | None:
     """None for a bug, which gets a traceback."""
     if isinstance(error, KafkaError):
         return f"Kafka failed: {error!r}"
-    if isinstance(error, sqlite3.OperationalError | OSError):
+    if isinstance(error, sqlite3.DatabaseError | OSError):
         return f"{error}. If {folder.parent} is full, free some space or set `state`"
     if isinstance(error, MemoryError):
         return "out of memory: give the role more, or add workers"

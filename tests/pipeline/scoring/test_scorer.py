@@ -22,7 +22,7 @@ def detector_with_room_for(count):
 def test_a_batch_that_does_not_fit_is_read_in_parts_and_a_cascade_that_does_not_is_an_error():
     views = [SimpleNamespace(id=str(number)) for number in range(21)]
     assert read_within_memory(detector_with_room_for(2), views) == {view.id: view for view in views}
-    with pytest.raises(torch.OutOfMemoryError):
+    with pytest.raises(MemoryError):
         read_within_memory(detector_with_room_for(0), views)
 
 

@@ -5,7 +5,7 @@ from pipeline.archive.segments import read_topic
 from pipeline.kafka.topology import CHECKPOINTS
 from pipeline.settings import Settings
 from pipeline.storage import open_storage
-from tests.commands import wait_for
+from tests.commands import files_holding, wait_for
 from tests.kafka import assert_same_verdicts, consume, produce
 
 
@@ -30,16 +30,6 @@ ERASED = [
 ]
 
 
-def files_with_secrets(folder):
-    found = []
-    for file in folder.rglob("*"):
-        try:
-            found += [file] * (file.is_file() and b"SECRET" in file.read_bytes())
-        except FileNotFoundError:
-            found.append(file)
-    return found
-
-
 def test_deleting_and_forgetting_leave_no_text_and_no_contribution(
     deployment, trained_home, tmp_path
 ):
@@ -50,7 +40,7 @@ def test_deleting_and_forgetting_leave_no_text_and_no_contribution(
     produce(deployment, "labels", [{"id": "theirs", "label": "false"}])
     before = deployment.drained()["s"]
     assert (before["posts"], before["evidence"]["top_sharers"][0]["id"]) == (4, "eve")
-    wait_for(lambda: files_with_secrets(deployment.home / "state"))
+    wait_for(lambda: files_holding(b"SECRET", deployment.home / "state"))
 
     deployment.run("forget", "--posts", "gone")
     deployment.run("forget", "eve")
@@ -70,7 +60,7 @@ def test_deleting_and_forgetting_leave_no_text_and_no_contribution(
     rows = [row for table in read_topic(archive) for row in table.to_pylist()]
     assert {row["author"] for row in rows} == {"ann", "bo", None}
     assert {row["text"] for row in rows} == {"The bridge is closed", "Is it?", None}
-    wait_for(lambda: not files_with_secrets(deployment.home / "state"), 30)
+    wait_for(lambda: not files_holding(b"SECRET", deployment.home / "state"), 30)
     for topic in (*CHECKPOINTS, *CHECKPOINTS.values()):
         wait_for(lambda topic=topic: not holds_secrets(deployment, topic), 30)
 

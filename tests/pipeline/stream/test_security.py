@@ -42,6 +42,8 @@ def ways(tmp_path_factory):
         # The plain listener is the broker's own, which no test is given.
         "listeners": f"PLAINTEXT://{{address}},CONTROLLER://{{controller}},{public}",
         "advertised.listeners": f"PLAINTEXT://{{address}},{public}",
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,"
+        + ",".join(f"{name}:{name}" for name in ("PLAINTEXT", *listeners)),
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": write_pem(
             folder / "broker.pem", authority.issue_cert("127.0.0.1")

@@ -117,10 +117,10 @@ class Rumorline:
         self._started.append(Background(process, log_file, port))
         return self._started[-1]
 
-    def serve(self, *arguments):
+    def serve(self, *arguments, patience=90):
         port = choose_port(None)
         server = self.start("serve", "--metrics-port", port, *arguments, port=port)
-        wait_for(server.is_ready)
+        wait_for(server.is_ready, patience)
         return server
 
     def drained(self, *arguments):

@@ -7,6 +7,8 @@ tests:
     input_series:
       - {series: 'up{job="rumorline"}', values: 1x120}
       - {series: 'rumorline_heartbeat_timestamp_seconds{role="intake"}', values: 0+60x120}
+      - {series: 'rumorline_progress_timestamp_seconds{stage="roots"}', values: 0+60x120}
+      - {series: 'rumorline_checkpoints_total{stage="roots", result="failed"}', values: 0x60 2x60}
       - {series: 'rumorline_lag{stage="scorer"}', values: 20000-100x120}
       - {series: 'rumorline_post_to_verdict_seconds_bucket{le="1"}', values: 0+100x120}
       - {series: 'rumorline_post_to_verdict_seconds_bucket{le="+Inf"}', values: 0+100x120}
@@ -29,6 +31,8 @@ tests:
     input_series:
       - {series: 'up{job="rumorline"}', values: 0x120}
       - {series: 'rumorline_heartbeat_timestamp_seconds{role="intake"}', values: 0x120}
+      - {series: 'rumorline_progress_timestamp_seconds{stage="roots"}', values: 0x120}
+      - {series: 'rumorline_checkpoints_total{stage="roots", result="failed"}', values: 0+1x120}
       - {series: 'rumorline_lag{stage="scorer"}', values: 0+100x120}
       - {series: 'rumorline_post_to_verdict_seconds_bucket{le="60"}', values: 0+50x120}
       - {series: 'rumorline_post_to_verdict_seconds_bucket{le="300"}', values: 0+100x120}
@@ -49,6 +53,8 @@ tests:
         exp_samples:
           - {value: 1, labels: '{alertname="RumorlineDown"}'}
           - {value: 1, labels: '{alertname="RumorlineRoleSilent"}'}
+          - {value: 1, labels: '{alertname="RumorlineStageStalled"}'}
+          - {value: 1, labels: '{alertname="RumorlineCheckpointsFailing"}'}
           - {value: 1, labels: '{alertname="RumorlineFallingBehind"}'}
           - {value: 1, labels: '{alertname="RumorlineVerdictsSlow"}'}
           - {value: 1, labels: '{alertname="RumorlineRefusingInput"}'}

@@ -13,6 +13,18 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: The {{ $labels.role }} role hangs. Restart it; nothing is lost.
+      - alert: RumorlineStageStalled
+        expr: time() - rumorline_progress_timestamp_seconds > 120
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The {{ $labels.stage }} stage is not advancing. Check Kafka and the storage.
+      - alert: RumorlineCheckpointsFailing
+        expr: sum by (stage) (increase(rumorline_checkpoints_total{result="failed"}[1h])) > 5
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.stage }} stage cannot save its state, so Kafka's disk fills. Its log says why.
       - alert: RumorlineFallingBehind
         expr: >-
           max by (stage) (rumorline_lag) > 100
@@ -34,7 +46,7 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: Over 1% of {{ $labels.topic }} is refused. The reasons are in `dead-letters`.
+          summary: Over 1% of {{ $labels.topic }} is refused. `rumorline dead-letters` gives the reasons.
 
   - name: rumorline-model
     rules:

@@ -1,5 +1,4 @@
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import ClassVar
 
 from prometheus_client import Gauge
@@ -47,8 +46,8 @@ class Agent(ABC):
     def apply(self, record: Envelope, cause: Cause, outbox: Outbox) -> int:
         """Costly output goes to the backlog instead of the outbox."""
 
-    def flush(self, keys: Mapping[str, Cause], sequence: int, outbox: Outbox) -> None:  # noqa: B027
-        """Send the present state of these keys from the backlog."""
+    def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:  # noqa: B027
+        """Send the present state of a key from the backlog."""
 
     def expire(self, before: float, outbox: Outbox) -> None:  # noqa: B027
         """Ask itself to drop what has been idle since then. The clock must not change state."""

@@ -1,7 +1,6 @@
 """Assembles cascades, tells the opinion agent who shares them, and sends them to be scored."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 
 from msgspec.msgpack import Decoder
 
@@ -67,13 +66,12 @@ class CascadeAgent(Agent):
             outbox.batch(OPINION_INPUT, partition).extend(labels.values())
         return len(changes)
 
-    def flush(self, keys: Mapping[str, Cause], sequence: int, outbox: Outbox) -> None:
-        for root, cause in keys.items():
-            cascade = self._open(root)
-            if view := cascade.view():
-                outbox.add_record(SNAPSHOTS, root, seal(view, cause.arrived, sequence))
-                if cascade.summary.sure:
-                    self._summaries[root] = cascade.summary
+    def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:
+        cascade = self._open(key)
+        if view := cascade.view():
+            outbox.add_record(SNAPSHOTS, key, seal(view, cause.arrived, sequence))
+            if cascade.summary.sure:
+                self._summaries[key] = cascade.summary
 
     def _open(self, root: str) -> Cascade:
         return Cascade(root, self._tables, self._summaries.get(root))

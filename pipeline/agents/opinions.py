@@ -1,7 +1,5 @@
 """Keeps each user's history of shares and labels, and sends it to the cascades they share."""
 
-from collections.abc import Mapping
-
 from msgspec.msgpack import Decoder
 
 from models.ledger import EXACT_SHARES, ShareLedger
@@ -58,10 +56,9 @@ class OpinionAgent(Agent):
             self._tell(root, user, outbox)
         return len(changes)
 
-    def flush(self, keys: Mapping[str, Cause], sequence: int, outbox: Outbox) -> None:
-        for user in keys:
-            for root in self._ledger.shared_by(user):
-                self._tell(root, user, outbox)
+    def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:
+        for root in self._ledger.shared_by(key):
+            self._tell(root, key, outbox)
 
     def _tell(self, root: str, user: str, outbox: Outbox) -> None:
         is_sharer = root in self._ledger.shared_by(user)

@@ -170,10 +170,11 @@ class AgentRunner:
         agent, position = partition.agent, partition.state.position
         due = list(agent.backlog.take_due(now).items())
         for start in range(0, len(due), KEYS_PER_SEND):
-            keys = dict(due[start : start + KEYS_PER_SEND])
-            agent.flush(keys, position - 1, self._outbox)
-            self._limit_cache()
-            await self._send(Stamp(min(cause.arrived for cause in keys.values()), position - 1))
+            some = due[start : start + KEYS_PER_SEND]
+            for key, cause in some:
+                agent.flush(key, cause, position - 1, self._outbox)
+                self._limit_cache()
+            await self._send(Stamp(min(cause.arrived for _, cause in some), position - 1))
             if start:
                 self._pulse.beat()
                 await asyncio.sleep(0)

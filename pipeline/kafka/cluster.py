@@ -37,6 +37,14 @@ class _Consumer(AIOKafkaConsumer):  # type: ignore[misc]
     async def start(self) -> None:
         await _retry(super().start)
 
+    async def stop(self) -> None:
+        try:
+            await super().stop()
+        except asyncio.CancelledError:
+            # With the broker away, aiokafka lets a fetch's cancellation pass for the caller's.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+
 
 @dataclass(frozen=True, repr=False)
 class Cluster:

@@ -9,6 +9,7 @@ from models.classes import class_of
 from pipeline import metrics
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.group import Member, join
+from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.topology import AUDITOR
 from topics.catalog import VERDICTS
 from topics.codec import MessageError, decode_label
@@ -91,6 +92,7 @@ async def run_auditor(cluster: Cluster) -> None:
                     found = await verdicts.getmany(timeout_ms=200)
                     labels += await _take_labels(member, audit, patience=0)
                     for records in found.values():
+                        pulse_of(AUDITOR).beat()
                         for record in records:
                             audit.add_verdict(record)
             audit.settle()

@@ -40,9 +40,11 @@ async def run_scorer(cluster: Cluster, detector: Detector, version: str) -> None
                 detector.encoder.forget()
                 emptied = time.monotonic()
             records = await member.fetch(size, settings.batch_deadline)
-            if not _follow_on(records, expected):
-                member.assigned.set()
             if not records or member.assigned.is_set():
+                continue
+            if not _follow_on(records, expected):
+                log.warning("Snapshots expired before they were scored: add scorers")
+                expected = await _take_over(member, cluster, producer, version, has_gap=True)
                 continue
 
             started, snapshots = time.monotonic(), _newest(records)
@@ -76,13 +78,17 @@ def read_within_memory(detector: Detector, views: list[CascadeView]) -> dict[str
 
 
 async def _take_over(
-    member: Member, cluster: Cluster, producer: AIOKafkaProducer, version: str
+    member: Member,
+    cluster: Cluster,
+    producer: AIOKafkaProducer,
+    version: str,
+    has_gap: bool = False,
 ) -> dict[TopicPartition, int]:
     """Resume where this model stopped. If it is new, or snapshots expired, ask for all again."""
     offsets = {}
     for place, (offset, model) in (await member.take_assignment(cluster)).items():
         start, end = await cluster.span(place)
-        if end and (model != version or offset < start):
+        if end and (has_gap or model != version or offset < start):
             request = seal([Resend()], time.time())
             await producer.send_and_wait(
                 cluster.name(CASCADE_INPUT), request, None, place.partition

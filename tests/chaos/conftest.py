@@ -17,7 +17,7 @@ def broker(tmp_path):
 
 
 @pytest.fixture
-def deployment(rumorline, broker, trained_home):
+def deployment(broker, rumorline, trained_home):
     rumorline.settings |= {"broker": broker.address, "topic_prefix": ""}
     rumorline.copy_models(trained_home)
     return rumorline

@@ -155,3 +155,9 @@ def test_memory_stays_flat_through_ten_times_twitter15(deployment, corpus):
     send(deployment, [Post("late", "reply", START, parent=f"0-{parent.id}")])
     root = f"0-{parent.root or parent.id}"
     assert deployment.drained()[root]["posts"] == verdicts[root]["posts"] + 1
+
+    server.stop()
+    started, server = time.monotonic(), deployment.serve(patience=600)
+    print(f"A restart took {time.monotonic() - started:.0f} s, MB {megabytes(server)}")
+    send(deployment, [Post("later", "reply", START, parent="late")])
+    assert deployment.drained("--timeout", 180)[root]["posts"] == verdicts[root]["posts"] + 2

@@ -7,7 +7,7 @@ from tests.workload import make_workload, write_slices
 
 
 def test_one_then_three_then_two_workers_that_share_no_disk(
-    rumorline, broker, s3, sample_folder, tmp_path, seed
+    broker, s3, rumorline, sample_folder, tmp_path, seed
 ):
     rumorline.settings |= {
         "broker": broker.address,

@@ -17,6 +17,7 @@ spec:
           envFrom:
             - configMapRef: {name: rumorline}
             - secretRef: {name: rumorline-storage}
+            - secretRef: {name: rumorline-kafka, optional: true}
           ports: [{name: metrics, containerPort: 9464}]
           startupProbe: {httpGet: {path: /healthz, port: metrics}, failureThreshold: 30}
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 12}
@@ -28,7 +29,9 @@ spec:
           volumeMounts:
             - {name: scratch, mountPath: /tmp}
             - {name: cache, mountPath: /cache}
-      # State is in Kafka and models are in storage, so a pod has nothing to keep.
+            - {name: state, mountPath: /data}
+      # State is restored from Kafka and models are in storage, so a pod has nothing to keep.
       volumes:
+        - {name: state, emptyDir: {}}
         - {name: scratch, emptyDir: {}}
         - {name: cache, emptyDir: {}}

@@ -76,7 +76,8 @@ class Network:
         worker.position += 1
 
     def flush(self, worker, now):
-        worker.agent.flush(worker.agent.backlog.take_due(now), worker.position - 1, self.outbox)
+        for key, cause in worker.agent.backlog.take_due(now).items():
+            worker.agent.flush(key, cause, worker.position - 1, self.outbox)
         self.route(Stamp(0, worker.position - 1))
 
     def busy(self, workers):

@@ -1,0 +1,11 @@
+CREATE TABLE accounts (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key)) WITHOUT ROWID;
+INSERT INTO "accounts" VALUES('','ann',X'9292A174A173950000010000');
+INSERT INTO "accounts" VALUES('','bo',X'9291A173C0');
+CREATE TABLE labels (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key)) WITHOUT ROWID;
+INSERT INTO "labels" VALUES('','t',X'A566616C7365');
+CREATE TABLE sequences (owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key)) WITHOUT ROWID;
+INSERT INTO "sequences" VALUES('','0',X'06');
+CREATE TABLE sharers (key TEXT, member TEXT, PRIMARY KEY (key, member)) WITHOUT ROWID;
+INSERT INTO "sharers" VALUES('s','ann');
+INSERT INTO "sharers" VALUES('s','bo');
+INSERT INTO "sharers" VALUES('t','ann');

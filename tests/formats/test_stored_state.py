@@ -1,0 +1,97 @@
+"""Checkpoints and records of format 2. Add cases here; never edit one."""
+
+from pathlib import Path
+
+import msgspec
+
+from models.cascade import Node
+from models.ledger import ShareLedger
+from pipeline.agents.cascades import CascadeAgent
+from pipeline.agents.roots import RootAgent
+from pipeline.backlog import Cause
+from pipeline.kafka.outbox import Outbox, Stamp
+from pipeline.kafka.records import (
+    CascadeChange,
+    Close,
+    Closed,
+    Labelled,
+    Labels,
+    Resend,
+    RootBatch,
+    unseal,
+)
+from pipeline.kafka.topology import ALL_TOPICS
+from pipeline.scoring.shelf import Shelf
+from pipeline.state.checkpoints import Manifest
+from pipeline.state.database import Database
+
+
+def stored(stage):
+    database = Database(Path(":memory:"))
+    database.spill((Path(__file__).with_name("state") / f"{stage}-2.sql").read_text())
+    return database
+
+
+def record(content, sequence=99, sender=0):
+    return unseal(msgspec.msgpack.encode([2, 10.5, sequence, content, sender]))
+
+
+def output(agent, *records):
+    outbox = Outbox(dict.fromkeys(ALL_TOPICS, 1))
+    for received in records:
+        agent.receive(received, Cause(99, 0, 0), outbox)
+    for key, cause in agent.backlog.take_due(60).items():
+        agent.flush(key, cause, 99, outbox)
+    return [msgspec.msgpack.decode(unseal(value).content) for *_, value in outbox.take(Stamp(0))]
+
+
+def test_the_records_open():
+    def opened(content, shape):
+        return msgspec.msgpack.decode(record(content).content, type=shape)
+
+    labels = {"type": 7, "labels": [[2, "s", None, [1.5, 4]]]}
+    assert opened(labels, RootBatch) == Labels([Labelled("s", None, (1.5, 4))])
+    assert opened({"type": 8, "holders": ["s"], "before": 1.5}, RootBatch) == Close(["s"], 1.5)
+    assert opened([[5, "s"], [6]], list[CascadeChange]) == [Closed("s"), Resend()]
+    manifest = {"offset": 1, "time": 2.5, "first": 3, "chunks": 4}
+    assert opened(manifest, Manifest) == Manifest(1, 2.5, 3, 4)
+
+
+def test_the_roots_know_their_orphans_authors_erasures_and_idle_times():
+    agent = RootAgent(stored("roots"))
+    late = [
+        Node("missing", 0, "reply", parent="r"),
+        Node("gone", 0, "source", "gone"),
+        Node("new", 0, "reply", "s", author="eve"),
+        Node("bo", 0, "forget"),
+    ]
+    (placed,) = output(agent, record(late))
+    assert [(root, post, bool(node)) for _, root, post, node in placed] == [
+        ("s", "missing", True),
+        ("s", "orphan", True),
+        ("s", "r", False),
+    ]
+    assert output(agent, record(Close(["t"], 10)), record(Close(["t"], 11))) == [
+        [[1, "t", "t", None], [5, "t"]]
+    ]
+
+
+def test_the_cascades_keep_their_posts_histories_and_fences():
+    agent = CascadeAgent(stored("cascades"))
+    stale = record([[1, "s", "r", None]], sequence=0), record([[4, "s", "ann", [0] * 6]], 0, None)
+    view, _ = output(agent, *stale, record([Resend()]))
+    history = [2, 0, 0, 1, 0, 0]
+    assert view[:3] == ["s", 0, 2]
+    assert view[6:10] == [{0: "The bridge is closed", 1: "no"}, 2, [[history, 1]], history]
+
+
+def test_the_opinions_and_the_publisher_keep_theirs():
+    ledger = ShareLedger(stored("opinions"))
+    assert (ledger.history("ann", "s"), ledger.sharers_of("s")) == (
+        (2, 0, 0, 1, 0, 0),
+        ["ann", "bo"],
+    )
+    assert not any(ledger.history("ann", "t"))
+    shelf = Shelf(stored("publisher"))
+    assert msgspec.msgpack.decode(shelf.get("s", "model")) == ["any layout"]
+    assert not shelf.put("t", record(["model", []], sequence=7), now=0)

@@ -124,7 +124,9 @@ class Rumorline:
         return server
 
     def drained(self, *arguments):
-        return by_id(self.run("verdicts", "--wait", *arguments).stdout)
+        result = self.run("verdicts", "--wait", *arguments)
+        print(result.stderr, end="")
+        return by_id(result.stdout)
 
     def scored(self, dump, *arguments):
         return by_id(self.run("score", dump, *arguments).stdout)

@@ -21,6 +21,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.errors import CommitFailedError
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
@@ -188,7 +189,9 @@ class AgentRunner:
             while await self._has_progress.wait():
                 self._has_progress.clear()
                 if offsets := {p.state.input: p.finished for p in self._partitions.values()}:
-                    await consumer.commit(offsets)
+                    # Refused while the group has a member. The next chores try again.
+                    with suppress(CommitFailedError):
+                        await consumer.commit(offsets)
                 await asyncio.sleep(COMMIT_SECONDS)
 
     async def _do_chores(self) -> None:

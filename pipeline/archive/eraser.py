@@ -20,8 +20,9 @@ from pipeline.storage import Folder
 from topics.catalog import POSTS
 from topics.messages import ERASURES
 
-# A new deletion has every file read, so a sweep gets a tenth of the time.
-REST_PER_SWEEP = 9
+# A new deletion has every file read. A sweep of this length is followed by as long a rest, and the
+# rest grows with the square, so that a large archive is not read without end.
+EVEN_SECONDS = 10
 LONGEST_REST = 3600
 
 _PERSONAL = ("author", "text", "event")
@@ -104,7 +105,7 @@ async def run_eraser(cluster: Cluster, archive: Folder) -> None:
                     paths = [decode(unseal(record.value).content, type=str) for record in records]
                     await asyncio.to_thread(eraser.sweep, paths)
                     ended = time.monotonic()
-                    rested = ended + min((ended - started) * REST_PER_SWEEP, LONGEST_REST)
+                    rested = ended + min((ended - started) ** 2 / EVEN_SECONDS, LONGEST_REST)
                 await member.commit(await member.progress())
 
 

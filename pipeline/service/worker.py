@@ -86,7 +86,7 @@ async def _reporting_failure(job: Coroutine[None, None, None], folder: Path) -> 
 def _explain(error: BaseException, folder: Path) -> str | None:
     """None for a bug, which gets a traceback."""
     if isinstance(error, KafkaError):
-        return f"Kafka failed: {error!r}"
+        return f"Kafka failed: {' '.join(str(error).split())}"
     if isinstance(error, sqlite3.DatabaseError | OSError):
         return f"{error}. If {folder.parent} is full, free some space or set `state`"
     if isinstance(error, MemoryError):

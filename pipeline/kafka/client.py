@@ -1,7 +1,8 @@
 """Running a command's job against the broker."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import uvloop
 from aiokafka.errors import KafkaError
@@ -13,6 +14,9 @@ from pipeline.kafka.cluster import Cluster, connect
 from pipeline.kafka.provision import configure
 from pipeline.kafka.security import CONNECT_SECONDS
 from pipeline.settings import Settings
+from topics.catalog import LABELS
+
+WATCH_SECONDS = 10
 
 _Result = TypeVar("_Result")
 
@@ -26,12 +30,27 @@ def with_broker(settings: Settings) -> Settings:
 def on_cluster(settings: Settings, job: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
     async def connected() -> _Result:
         async with connect(settings) as cluster:
-            return await job(cluster)
+            # A producer or a consumer would wait in silence for a broker that has gone.
+            tasks = asyncio.ensure_future(job(cluster)), asyncio.create_task(_watch(cluster))
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                return done.pop().result()
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
 
     try:
         return uvloop.run(connected())
     except KafkaError as error:
-        raise UserError(f"Kafka at {settings.broker} failed: {error}") from error
+        advice = "check that it is running, and that this user has rights to the topics"
+        raise UserError(f"Kafka at {settings.broker} failed: {advice} ({error})") from error
+
+
+async def _watch(cluster: Cluster) -> NoReturn:
+    while True:
+        await asyncio.sleep(WATCH_SECONDS)
+        await cluster.ends(LABELS)
 
 
 def create_topics(settings: Settings) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ _Answer = TypeVar("_Answer")
 
 HEARTBEAT_SECONDS = 0.5
 RETRY_SECONDS = 60
+STOP_SECONDS = 3
 
 
 class TrimmedError(Exception):
@@ -31,6 +32,11 @@ class TrimmedError(Exception):
 class _Producer(AIOKafkaProducer):  # type: ignore[misc]
     async def start(self) -> None:
         await _retry(super().start)
+
+    async def stop(self) -> None:
+        """aiokafka would wait for ever to deliver what is left. Whoever sent it knows its fate."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(super().stop(), STOP_SECONDS)
 
 
 class _Consumer(AIOKafkaConsumer):  # type: ignore[misc]

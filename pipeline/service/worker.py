@@ -5,6 +5,7 @@ import logging
 import signal
 import sqlite3
 import sys
+import threading
 from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -77,10 +78,22 @@ async def _reporting_failure(job: Coroutine[None, None, None], folder: Path) -> 
         cause: BaseException = error
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        signal.alarm(EXIT_SECONDS)
+        _begin_exit()
         line = _explain(cause, folder)
         log.error("%s", line or cause, exc_info=None if line else cause)
         raise
+
+
+def _begin_exit() -> None:
+    signal.alarm(EXIT_SECONDS)
+    # Clients that are stopped while Kafka is away, or while they connect, complain at length.
+    logging.getLogger("asyncio").disabled = True
+
+
+def _report_thread(failure: threading.ExceptHookArgs) -> None:
+    # Faust's consumer thread ends with this when it is stopped while Kafka is away.
+    if failure.exc_type is not asyncio.CancelledError:
+        log.error("A thread failed", exc_info=failure.exc_value)
 
 
 def _explain(error: BaseException, folder: Path) -> str | None:
@@ -98,9 +111,7 @@ async def _until_terminated(job: Coroutine[None, None, None]) -> None:
     task = asyncio.create_task(job)
 
     def terminate() -> None:
-        signal.alarm(EXIT_SECONDS)
-        # Clients that were still connecting would be reported as unclosed.
-        logging.getLogger("asyncio").disabled = True
+        _begin_exit()
         task.cancel()
 
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)
@@ -110,6 +121,7 @@ async def _until_terminated(job: Coroutine[None, None, None]) -> None:
 
 def main(role: str) -> None:
     start_logging(role)
+    threading.excepthook = _report_thread
     collect_garbage_rarely()
     try:
         settings = load_settings()

@@ -6,6 +6,7 @@ The file is scratch: it has no journal and is never opened after a crash.
 import sqlite3
 from collections.abc import Callable, Iterator, MutableMapping
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,6 +19,7 @@ _Value = TypeVar("_Value")
 # A group of up to this many rows stays in the cache once it has been read through.
 CACHED_GROUP = 8192
 _SETUP = """
+    PRAGMA page_size = 16384;
     PRAGMA locking_mode = EXCLUSIVE;
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
@@ -201,5 +203,5 @@ class _Links(Links):
     def index(self) -> None:
         if self._added:
             query = f"INSERT OR IGNORE INTO {self._name} VALUES (?, ?)"
-            self._database.sql.executemany(query, sorted(self._added))
+            self._database.sql.executemany(query, sorted(self._added, key=itemgetter(0)))
             self._added.clear()

@@ -58,3 +58,17 @@ def test_a_cluster_of_three_loses_a_broker_for_good(rumorline, trained_home, tmp
         server = rumorline.serve()
         assert_nothing_lost(rumorline, whole)
         server.stop()
+
+
+def test_commands_do_not_wait_for_ever_for_a_broker_that_has_gone(
+    deployment, broker, sample_folder
+):
+    server = deployment.serve()
+    follower = deployment.start("verdicts", "--follow", "--out", "verdicts.jsonl")
+    replay = deployment.start("replay", sample_folder, "--speed", 500_000)
+    wait_for(lambda: "Sent" in replay.log)
+    broker.process.kill()
+    for command in (server, follower, replay):
+        assert command.process.wait(120) != 0
+        assert "Kafka" in "".join(command.log.splitlines()[-3:])
+        assert "Traceback" not in command.log

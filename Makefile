@@ -11,7 +11,7 @@ test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/chaos
 
 chaos: $(READY)
-	$(BIN)/pytest --capture=tee-sys --verbose tests/chaos
+	$(BIN)/pytest --capture=tee-sys --show-capture=no --verbose tests/chaos
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -134,12 +134,9 @@ class AgentRunner:
     async def _restore(self, number: int) -> _Partition | None:
         async with self._turn():
             if number not in self._partitions and number in (self._assigned or ()):
-                state = await PartitionState.restore(
-                    self._cluster, self._stage, number, self._folder
-                )
-                committed, _ = (await self._cluster.committed(self._stage)).get(
-                    state.input, (0, "")
-                )
+                cluster, stage = self._cluster, self._stage
+                state = await PartitionState.restore(cluster, stage, number, self._folder)
+                committed, _ = (await cluster.committed(stage)).get(state.input, (0, ""))
                 finished = max(committed, state.position)
                 self._partitions[number] = _Partition(state, self._kind(state.database), finished)
             return self._partitions.get(number)

@@ -23,7 +23,8 @@ _MANIFEST = b"manifest"
 class Manifest(Struct, frozen=True):
     offset: int
     """The state is that before this record of the input."""
-    time: float
+    vacuumed: float
+    """The file holds no trace of a row that was deleted before then."""
     first: int
     chunks: int
 
@@ -45,7 +46,7 @@ class Checkpoints:
             except TrimmedError:
                 continue  # A later checkpoint has just replaced it.
 
-    async def save(self, path: Path, offset: int) -> Manifest | None:
+    async def save(self, path: Path, offset: int, vacuumed: float) -> Manifest | None:
         """None if another worker saved a later state, or was saving at the same time."""
         latest, first = await self._latest()
         if latest and latest.offset > offset:
@@ -59,8 +60,8 @@ class Checkpoints:
                     if sent.offset != first + chunks:
                         return None
                     chunks += 1
-            manifest = Manifest(offset, time.time(), first, chunks)
-            record = seal(manifest, manifest.time)
+            manifest = Manifest(offset, vacuumed, first, chunks)
+            record = seal(manifest, time.time())
             sent = await producer.send_and_wait(topic, record, _MANIFEST, partition)
         if sent.offset != first + chunks:
             return None

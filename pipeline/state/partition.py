@@ -51,8 +51,10 @@ class PartitionState:
         self._beat = pulse_of(stage).beat
         place = TopicPartition(cluster.name(CHECKPOINTS[source]), number)
         self._checkpoints = Checkpoints(cluster, place, self._beat)
-        self._saved = self._work = self._cost = self._retry = 0.0
+        self._vacuumed = self._work = self._cost = self._retry = 0.0
         self._spilled = time.monotonic()
+        self._is_owed = False
+        """Whether the last vacuum has yet to reach a checkpoint."""
         self._frozen_at: int | None = None
         self._saving: asyncio.Task[None] | None = None
         self._in_use = threading.Lock()
@@ -68,7 +70,7 @@ class PartitionState:
             # Asked first, since the input is trimmed only after the checkpoint that allows it.
             start, _ = await cluster.span(state.input)
             if manifest := await state._checkpoints.load(path):
-                state.position, state._saved = manifest.offset, manifest.time
+                state.position, state._vacuumed = manifest.offset, manifest.vacuumed
             start_now, end = await cluster.span(state.input)
             if not start <= state.position <= end:
                 raise UserError(
@@ -110,10 +112,10 @@ class PartitionState:
             if finished >= self._frozen_at:
                 self._saving = asyncio.create_task(self._save(self._frozen_at))
         elif now > self._retry:
-            is_old = time.time() - self._saved > self._cluster.settings.checkpoint_hours * 3600
-            if is_old:
+            if time.time() - self._vacuumed > self._cluster.settings.checkpoint_hours * 3600:
                 await self.in_thread(self.database.vacuum, is_long=True)
-            if is_old or self._work > max(REPLAY_SECONDS, 10 * self._cost):
+                self._vacuumed, self._is_owed = time.time(), True
+            if self._is_owed or self._work > max(REPLAY_SECONDS, 10 * self._cost):
                 self.database.freeze()
                 self._frozen_at = self.position
         if now - self._spilled > SPILL_SECONDS:
@@ -135,13 +137,13 @@ class PartitionState:
     async def _save(self, offset: int) -> None:
         started, work = time.monotonic(), self._work
         try:
-            if manifest := await self._checkpoints.save(self.database.path, offset):
+            if await self._checkpoints.save(self.database.path, offset, self._vacuumed):
                 # Kafka frees only whole segments, and starts a new one only when it is written to.
                 async with self._cluster.producer() as producer:
                     topic, partition = self.input
                     await producer.send_and_wait(topic, seal([], time.time()), None, partition)
                 await self._cluster.trim(self.input, offset)
-                self._saved, self._cost = manifest.time, time.monotonic() - started
+                self._is_owed, self._cost = False, time.monotonic() - started
                 self._work -= work
                 metrics.CHECKPOINTS.labels(self._stage.name, "saved").inc()
                 return

@@ -53,7 +53,7 @@ def test_the_records_open():
     assert opened(labels, RootBatch) == Labels([Labelled("s", None, (1.5, 4))])
     assert opened({"type": 8, "holders": ["s"], "before": 1.5}, RootBatch) == Close(["s"], 1.5)
     assert opened([[5, "s"], [6]], list[CascadeChange]) == [Closed("s"), Resend()]
-    manifest = {"offset": 1, "time": 2.5, "first": 3, "chunks": 4}
+    manifest = {"offset": 1, "vacuumed": 2.5, "first": 3, "chunks": 4}
     assert opened(manifest, Manifest) == Manifest(1, 2.5, 3, 4)
 
 

@@ -103,13 +103,13 @@ def test_of_racing_checkpoints_a_whole_one_stands_and_never_an_older_state(deplo
     async def race(cluster):
         place = cluster.partitions(CHECKPOINTS[CASCADE_INPUT])[0]
         checkpoints = Checkpoints(cluster, place, lambda: None)
-        saved = [await checkpoints.save(files[2], 2)]
+        saved = [await checkpoints.save(files[2], 2, 0)]
         for rivals in ((1,), (4, 3), (5, 6, 7)):
-            saved += await asyncio.gather(*(checkpoints.save(files[n], n) for n in rivals))
+            saved += await asyncio.gather(*(checkpoints.save(files[n], n, 0) for n in rivals))
             latest = await checkpoints.load(tmp_path / "loaded")
             assert latest.offset == max(manifest.offset for manifest in saved if manifest) >= 2
             assert (tmp_path / "loaded").read_bytes() == files[latest.offset].read_bytes()
-        last = await checkpoints.save(files[8], 8)
+        last = await checkpoints.save(files[8], 8, 0)
         assert await cluster.span(place) == (last.first, last.first + 4)
 
     on_its_cluster(deployment, race)

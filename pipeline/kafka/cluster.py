@@ -88,14 +88,16 @@ class Cluster:
             **options,
         )
 
-    def consumer(self, stage: Stage | None = None, reset: str = "earliest") -> AIOKafkaConsumer:
+    def consumer(
+        self, stage: Stage | None = None, reset: str = "earliest", isolation: str = "read_committed"
+    ) -> AIOKafkaConsumer:
         """A consumer that commits nothing by itself, in the stage's group if one is given."""
         return _Consumer(
             **self.options,
             group_id=self.group(stage) if stage else None,
             enable_auto_commit=False,
             auto_offset_reset=reset,
-            isolation_level="read_committed",
+            isolation_level=isolation,
             session_timeout_ms=int(self.settings.session_seconds * 1000),
             heartbeat_interval_ms=int(HEARTBEAT_SECONDS * 1000),
             # `serve` decides when a slow stage has stalled.

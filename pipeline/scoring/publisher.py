@@ -4,13 +4,12 @@ Its transactional id fences off its predecessor, and it publishes nothing until 
 the predecessor could have. So the last verdict written is the newest.
 """
 
-import asyncio
 import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from aiokafka import AIOKafkaProducer, ConsumerRecord
+from aiokafka import ConsumerRecord
 from aiokafka.errors import ProducerFenced
 
 from models.detector import Detector
@@ -23,13 +22,14 @@ from pipeline.kafka.records import unseal
 from pipeline.kafka.topology import PUBLISHER
 from pipeline.kafka.verdicts import latest_verdicts
 from pipeline.scoring.board import Board
+from pipeline.scoring.outlet import Outlet, open_outlet
 from pipeline.scoring.verdicts import to_verdict
 from pipeline.state.partition import PartitionState
-from topics.catalog import VERDICTS
 from topics.codec import encode
 
 BATCH_SIZE = 2048
 TICK_SECONDS = 0.02
+LOOK_SECONDS = 10
 CACHED_ROWS = 2048
 # While readings keep coming, the other members of their events get a fifth of the time.
 REST_PER_ROUND = 4
@@ -44,11 +44,9 @@ async def run_publisher(cluster: Cluster, detector: Detector, version: str, fold
                 is_owner = partial(member.commit, {place: published}, model)
                 try:
                     if await is_owner():
-                        async with cluster.producer(
-                            transactional_id=cluster.group(PUBLISHER)
-                        ) as producer:
+                        async with open_outlet(cluster) as outlet:
                             if await is_owner():
-                                term = _Term(cluster, member, producer, version, published, model)
+                                term = _Term(cluster, member, outlet, version, published, model)
                                 await term.serve(detector, folder)
                 except ProducerFenced:
                     member.assigned.set()
@@ -60,12 +58,14 @@ class _Term:
 
     cluster: Cluster
     member: Member
-    producer: AIOKafkaProducer
+    outlet: Outlet
     version: str
     published: int
     published_by: str
+    looked: float = float("-inf")
 
     async def serve(self, detector: Detector, folder: Path) -> None:
+        await self._look_over_verdicts()
         verdicts = await latest_verdicts(self.cluster, pulse_of(PUBLISHER).beat)
         confident = {verdict.id: verdict.label for verdict in verdicts if verdict.confident}
         del verdicts
@@ -108,6 +108,12 @@ class _Term:
             oldest = board.oldest_offset
             await self._commit(state, state.position if oldest is None else oldest)
             await state.tend(self.published)
+            await self._look_over_verdicts()
+
+    async def _look_over_verdicts(self) -> None:
+        if time.monotonic() - self.looked > LOOK_SECONDS:
+            await self.outlet.end_hanging_transactions()
+            self.looked = time.monotonic()
 
     def _add(self, records: list[ConsumerRecord], state: PartitionState, board: Board) -> None:
         old = [record for record in records if record.offset < self.published]
@@ -132,9 +138,7 @@ class _Term:
             return
         verdicts = [to_verdict(judgement, self.version, state.position) for judgement in judgements]
         values = {verdict.id: encode(verdict) for verdict in verdicts} | dict.fromkeys(withdrawn)
-        topic, send = self.cluster.name(VERDICTS), self.producer.send
-        async with self.producer.transaction():
-            await asyncio.gather(*[await send(topic, v, id_.encode()) for id_, v in values.items()])
+        await self.outlet.send({root.encode(): value for root, value in values.items()})
         if board.is_behind:
             pulse_of(PUBLISHER).beat()
         for verdict in verdicts:

@@ -70,18 +70,20 @@ class Eraser:
             return
 
         is_erasure = pc.is_in(table["kind"], pa.array(ERASURES))
-        by_forgotten = pc.and_not(_among(table["author"], self._forgotten), is_erasure)
+        by_forgotten = _among(table["author"], self._forgotten)
         is_gone = pc.or_(pc.or_(is_erasure, by_forgotten), _among(table["id"], self._deleted))
         if not pc.any(is_gone).as_py():
             return
         table = from_parquet(content, name)
         holds_some = pc.is_valid(pc.coalesce(*(table[column] for column in _PERSONAL)))
-        if not (count := pc.sum(pc.and_(is_gone, holds_some)).as_py()):
+        is_scrubbed = pc.and_(is_gone, holds_some)
+        if not (count := pc.sum(is_scrubbed).as_py()):
             return
         for column in _PERSONAL:
             table = _with(table, column, pc.if_else(is_gone, None, table[column]))
-        # Without its author, a post would no longer be known as a forgotten account's.
-        deletions = table.filter(by_forgotten)
+        # Without its author, a post would no longer be known as a forgotten account's, and the
+        # file that told of its deletion may be one that a merge has made needless.
+        deletions = table.filter(pc.and_not(is_scrubbed, is_erasure))
         deletions = _with(deletions, "kind", pa.repeat("delete", len(deletions)))
         self._posts.write(path, to_parquet(pa.concat_tables([table, deletions])))
         self._deleted.update(deletions["id"].to_pylist())

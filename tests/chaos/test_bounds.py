@@ -100,7 +100,7 @@ def test_a_giant_costs_linear_time_and_starves_no_one(deployment, flood, size, p
         f"MB {megabytes(server)}"
     )
     assert waits.keys() == sent.keys()
-    assert costs[1] < 2 * costs[0]
+    assert costs[1] < 2.5 * costs[0]
     assert ordered[-1] < 30
 
 

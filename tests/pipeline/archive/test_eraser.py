@@ -1,8 +1,10 @@
+import shutil
 from datetime import UTC, datetime
 
 from pipeline.archive.eraser import Eraser
 from pipeline.archive.segments import read_topic
 from pipeline.archive.window import read_catalogue
+from pipeline.settings import Settings
 from tests.archives import archive
 from topics.messages import Label, Post
 
@@ -33,3 +35,13 @@ def test_erased_posts_lose_their_text_and_stay_out_of_training_even_if_they_come
         rows = [row for table in read_topic(folder / "posts") for row in table.to_pylist()]
         assert {row["text"] for row in rows} == {"kept", None}
         assert {row["author"] for row in rows} == {"ann", "bo", None}
+
+
+def test_a_post_stays_deleted_when_the_file_that_told_of_it_goes(tmp_path):
+    settings = Settings(home=tmp_path)
+    posts = archive(settings, ERASURES[:1]) / "posts"
+    (needless,) = posts.names()
+    folder = archive(settings, POSTS, [Label("s", "true")])
+    Eraser(posts).sweep()
+    shutil.rmtree(str(posts / needless))
+    assert "gone" not in read_catalogue(folder).window(settings).cascades["s"].nodes

@@ -20,8 +20,8 @@ from models.fusion.profile import Profile, profile_of
 from models.fusion.wording import Wording
 from models.opinions import Floats, consensus
 from models.settings import ModelSettings
+from models.text.batches import Vectors
 from models.text.encoder import TextEncoder
-from models.text.runtimes import Vectors
 
 
 class Reading(Struct, frozen=True, array_like=True):

@@ -1,7 +1,8 @@
 """The two-tier text encoder: the transformer for sources, and a table of its tokens for replies."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,13 @@ from scipy.sparse import csr_array
 from tokenizers import Tokenizer
 
 from models.settings import EncoderSettings
+from models.text.batches import TEXTS_PER_CHUNK, Runtime, Vectors
 from models.text.files import EncoderFiles
 from models.text.normalize import normalize
-from models.text.runtimes import Vectors, int8_runtime, torch_runtime
+from models.text.runtimes import int8_runtime, torch_runtime
 from models.text.saved import Embed, saved_in
 
 CACHED_TEXTS = 100_000
-TOKENS_PER_BATCH = {"cpu": 512, "cuda": 32_768}
 
 Embeddings = NDArray[np.float16]
 
@@ -33,21 +34,24 @@ class TextEncoder:
         cache: Path,
         device: torch.device,
         saved: Path | None = None,
+        runtime: Runtime | None = None,
     ) -> None:
-        """With `saved`, the transformer's vectors are also kept in that folder."""
+        """With `saved`, the transformer's vectors are also kept in that folder.
+
+        `runtime` replaces the device's usual one.
+        """
         self.settings = settings
         self.hits = self.misses = 0
         self._files = EncoderFiles(settings.name, cache)
         self._tokenizer = Tokenizer.from_file(str(self._files.get("tokenizer.json", self._export)))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(settings.max_tokens)
-        self._batch_tokens = TOKENS_PER_BATCH[device.type]
-        self._run = (
+        self._run = runtime or (
             torch_runtime(settings.name, device, torch.float16)
             if device.type == "cuda"
             else int8_runtime(self._files)
         )
-        self._cache: LRUCache[tuple[bool, str], Embeddings] = LRUCache(CACHED_TEXTS)
+        self._cache: LRUCache[tuple[bool, str], bytes] = LRUCache(CACHED_TEXTS)
         self.dimension = self._transform(["a"]).shape[1]
         self._in_full: Embed = self._transform
         if saved:
@@ -65,44 +69,32 @@ class TextEncoder:
         self._cache.clear()
 
     def _embed(self, texts: Sequence[str], full: bool) -> Embeddings:
-        vectors = np.zeros((len(texts), self.dimension), np.float16)
-        missing: dict[str, list[int]] = {}
         # Copies that differ only in links and mentions share an entry.
-        for row, words in enumerate(map(normalize, texts)):
-            if (known := self._cache.get((full, words))) is not None:
-                vectors[row] = known
-            elif words:
-                missing.setdefault(words, []).append(row)
-        if missing:
-            embed = self._in_full if full else self._look_up
-            for (words, rows), vector in zip(missing.items(), embed(list(missing)), strict=True):
-                vectors[rows] = self._cache[full, words] = _unit(vector)
+        wordings = [normalize(text) for text in texts]
+        found = {words: self._cache.get((full, words), b"") for words in wordings}
+        found[""] = np.zeros(self.dimension, np.float16).tobytes()
+        if missing := [words for words, vector in found.items() if not vector]:
+            vectors = _unit((self._in_full if full else self._look_up)(missing))
+            for words, vector in zip(missing, vectors, strict=True):
+                found[words] = self._cache[full, words] = vector.tobytes()
         self.misses += len(missing)
         self.hits += len(texts) - len(missing)
-        return vectors
+        joined = bytearray().join(map(found.__getitem__, wordings))
+        return np.frombuffer(joined, np.float16).reshape(len(texts), self.dimension)
+
+    def _tokenize(self, texts: list[str], with_ends: bool) -> Iterator[list[int]]:
+        for start in range(0, len(texts), TEXTS_PER_CHUNK):
+            chunk = texts[start : start + TEXTS_PER_CHUNK]
+            for text in self._tokenizer.encode_batch_fast(chunk, add_special_tokens=with_ends):
+                yield text.ids
 
     def _transform(self, texts: list[str]) -> Vectors:
-        return self._run_sorted([text.ids for text in self._tokenizer.encode_batch_fast(texts)])
-
-    def _run_sorted(self, texts: list[list[int]]) -> Vectors:
-        """Run batches of similar length, so that little of each is padding."""
-        order = np.argsort([-len(tokens) for tokens in texts], kind="stable")
-        batches, start = [], 0
-        while start < len(order):
-            width = len(texts[order[start]])
-            rows = order[start : start + max(1, self._batch_tokens // width)]
-            ids, mask = np.zeros((2, len(rows), width), np.int64)
-            for line, row in enumerate(rows):
-                ids[line, : len(texts[row])] = texts[row]
-                mask[line, : len(texts[row])] = 1
-            batches.append(self._run(ids, mask))
-            start += len(rows)
-        return np.concatenate(batches)[np.argsort(order)]
+        return self._run(self._tokenize(texts, with_ends=True))
 
     def _look_up(self, texts: list[str]) -> Vectors:
-        encoded = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-        tokens = [token for text in encoded for token in text.ids]
+        encoded = list(self._tokenize(texts, with_ends=False))
         starts = np.cumsum([0, *map(len, encoded)])
+        tokens = np.fromiter(chain.from_iterable(encoded), np.int64, starts[-1])
         shape = (len(texts), len(self._table))
         counts = csr_array((np.ones(len(tokens), np.float32), tokens, starts), shape)
         return np.asarray(counts @ self._table)
@@ -116,7 +108,7 @@ class TextEncoder:
         """Pass each token of the vocabulary through the transformer, alone."""
         start, *end = self._tokenizer.encode("").ids
         vocabulary = range(self._tokenizer.get_vocab_size())
-        table = self._run_sorted([[start, token, *end] for token in vocabulary])
+        table = self._run([start, token, *end] for token in vocabulary)
         # What all tokens have in common says nothing about a text.
         save_file({"table": (table - table.mean(axis=0)).astype(np.float16)}, path)
 
@@ -126,5 +118,7 @@ class TextEncoder:
         export_tokenizer(self.settings.name, path)
 
 
-def _unit(vector: Vectors) -> Embeddings:
-    return (vector / max(float(np.linalg.norm(vector)), 1e-12)).astype(np.float16)
+def _unit(vectors: Vectors) -> Embeddings:
+    lengths = np.sqrt(np.vecdot(vectors, vectors, keepdims=True))
+    # torch converts with the processor's own instruction, and NumPy without.
+    return torch.from_numpy(vectors / np.maximum(lengths, 1e-12)).half().numpy()

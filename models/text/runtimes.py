@@ -1,44 +1,55 @@
-"""The two ways to run a transformer on a padded batch of token ids."""
+"""The two ways to run a transformer on texts' token ids."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import torch
-from numpy.typing import NDArray
 
+from models.text.batches import Batch, Runtime, Vectors, in_batches
 from models.text.files import EncoderFiles
 
-Vectors = NDArray[np.float32]
-Tokens = NDArray[np.int64]
-Runtime = Callable[[Tokens, Tokens], Vectors]
+# On a CPU, a batch stays in the core's own cache. A GPU needs a large one to be kept busy.
+TOKENS_PER_BATCH = {"cpu": 512, "cuda": 32_768}
 
 # `models.text.transformer` takes seconds to import, and a prepared CPU encoder never needs it.
 
 
 def int8_runtime(files: EncoderFiles) -> Runtime:
+    """Each core runs batches of its own, which is faster than sharing out each operation."""
+
     def export(path: Path) -> None:
         from models.text.transformer import export_int8
 
         export_int8(files.name, path)
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    # Spinning threads would take the cores that the broker and the agents need.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(files.get("int8.onnx", export), options)
-    return lambda ids, mask: np.asarray(session.run(None, {"ids": ids, "mask": mask})[0])
+    cores = ThreadPoolExecutor(torch.get_num_threads())
+
+    def run_one(batch: Batch) -> Vectors:
+        return np.asarray(session.run(None, {"ids": batch.ids, "mask": batch.mask})[0])
+
+    def run(batches: Iterable[Batch]) -> Vectors:
+        return np.concatenate(list(cores.map(run_one, batches)))
+
+    return in_batches(run, TOKENS_PER_BATCH["cpu"])
 
 
 def torch_runtime(name: str, device: torch.device, dtype: torch.dtype) -> Runtime:
+    """Nothing is copied back until the end, so the next batch is made while a GPU works."""
     from models.text.transformer import Transformer
 
     model = Transformer(name).to(device, dtype)
 
     @torch.inference_mode()
-    def run(ids: Tokens, mask: Tokens) -> Vectors:
-        vectors = model(torch.from_numpy(ids).to(device), torch.from_numpy(mask).to(device))
-        return np.asarray(vectors.cpu())
+    def run(batches: Iterable[Batch]) -> Vectors:
+        vectors = [
+            model(*(torch.from_numpy(part).to(device) for part in batch)) for batch in batches
+        ]
+        return np.asarray(torch.cat(vectors).cpu())
 
-    return run
+    return in_batches(run, TOKENS_PER_BATCH[device.type])

@@ -24,6 +24,8 @@ class Agent(ABC):
     stage: ClassVar[Stage]
     size_metric: ClassVar[Gauge]
     is_repeatable: ClassVar[bool] = True
+    is_urgent: ClassVar[bool] = True
+    """Whether a new post's verdict waits for its flushes."""
 
     def __init__(self, tables: Tables) -> None:
         self.backlog = Backlog()

@@ -21,6 +21,7 @@ class OpinionAgent(Agent):
     stage = OPINIONS
     size_metric = metrics.USERS
     is_repeatable = False
+    is_urgent = False
 
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables)

@@ -25,20 +25,16 @@ from aiokafka.errors import CommitFailedError
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
-from pipeline.backlog import Backlog, Cause
+from pipeline.backlog import Backlog, Cause, Rush, rest_after
 from pipeline.kafka.cluster import Cluster, TrimmedError
 from pipeline.kafka.outbox import Outbox, Stamp
 from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
 from pipeline.state.partition import PartitionState
 
-TICK_SECONDS = 0.02
 COMMIT_SECONDS = 0.1
 CHORE_SECONDS = 2.0
 RECORDS_PER_CHORE = 1000
-# Under load, waiting keys get a tenth of the time, and so gather more changes.
-REST_PER_FLUSH = 9
-LONGEST_REST = 3.0
 KEYS_PER_SEND = 256
 CACHED_ROWS = 200_000
 
@@ -49,6 +45,12 @@ class _Partition:
     agent: Agent
     finished: int
     """All that follows from the records before this offset is in Kafka."""
+
+    @property
+    def flushed(self) -> int:
+        """What `finished` will be, once the output so far is delivered."""
+        oldest = self.agent.backlog.oldest_offset
+        return self.state.position if oldest is None else oldest
 
 
 class AgentRunner:
@@ -61,6 +63,7 @@ class AgentRunner:
         self._folder = folder
         self._outbox = Outbox(cluster.sizes)
         self._pulse = pulse_of(kind.stage)
+        self._rush = Rush()
         self._assigned: Collection[int] | None = None
         self._partitions: dict[int, _Partition] = {}
         self._deliveries: list[Awaitable[object]] = []
@@ -111,6 +114,7 @@ class AgentRunner:
                 partition.agent.backlog = Backlog()
                 self._pulse.beat()
             else:
+                self._rush.note(cause)
                 sender = number if self._kind.is_repeatable else None
                 await self._send(Stamp(record.arrived, offset, sender))
                 metrics.RECORDS.labels(self._stage.name).inc()
@@ -151,20 +155,25 @@ class AgentRunner:
         while await self._has_work.wait():
             async with self._turn():
                 started = time.monotonic()
-                ends = [(p, await self._flush(p, started)) for p in self._partitions.values()]
-                rest = min((time.monotonic() - started) * REST_PER_FLUSH, LONGEST_REST)
+                if self._kind.is_urgent or self._rush.allows_round(started):
+                    for partition in self._partitions.values():
+                        await self._flush(partition, started)
+                else:
+                    self._pulse.beat()
+                ends = [(partition, partition.flushed) for partition in self._partitions.values()]
+                rest = rest_after(time.monotonic() - started)
                 deliveries, self._deliveries = self._deliveries, []
                 if not any(partition.agent.backlog for partition, _ in ends):
                     self._has_work.clear()
             await asyncio.gather(*deliveries)
             for partition, end in ends:
-                partition.finished = max(partition.finished, end)
-            self._has_progress.set()
+                if end > partition.finished:
+                    partition.finished = end
+                    self._has_progress.set()
             self._report_size()
-            await asyncio.sleep(TICK_SECONDS + rest)
+            await asyncio.sleep(rest)
 
-    async def _flush(self, partition: _Partition, now: float) -> int:
-        """Send what is due. Returns the offset that is finished once that is delivered."""
+    async def _flush(self, partition: _Partition, now: float) -> None:
         agent, position = partition.agent, partition.state.position
         due = list(agent.backlog.take_due(now).items())
         for start in range(0, len(due), KEYS_PER_SEND):
@@ -176,8 +185,6 @@ class AgentRunner:
             if start:
                 self._pulse.beat()
                 await asyncio.sleep(0)
-        oldest = agent.backlog.oldest_offset
-        return position if oldest is None else oldest
 
     async def _commit(self) -> None:
         async with self._cluster.consumer(self._stage) as consumer:

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from models.detector import Detector, Reading
 from models.judge import Judge, Judgement
 from models.tables import Tables
-from pipeline.backlog import Backlog, Cause
+from pipeline.backlog import Backlog, Cause, Rush
 from pipeline.kafka.records import Envelope
 from pipeline.scoring.shelf import Shelf
 
@@ -35,6 +35,7 @@ class Board:
         self._opened: LRUCache[str, Reading] = LRUCache(OPENED_READINGS, _weight)
         self._judge = Judge(detector, self._open, confident)
         self._events = Backlog(LONGEST_WAIT)
+        self._rush = Rush()
         self._changed: dict[str, Cause] = {}
         self._members: dict[str, Cause] = {}
         stored = map(_decode, self._shelf.all_by(version))
@@ -62,6 +63,7 @@ class Board:
                 latest.add(root)
                 if is_new and root not in self._changed:
                     self._changed[root] = cause._replace(arrived=record.arrived)
+                    self._rush.note(self._changed[root])
         # What only another model has read is left out until this one reads it.
         readings = [self._open(root) for root in latest if self._shelf.get(root, self._version)]
         events = self._judge.update(readings, latest - {reading.id for reading in readings})
@@ -79,7 +81,7 @@ class Board:
         self, now: float, with_members: bool = True
     ) -> tuple[list[Judgement], set[str], list[float]]:
         """What to publish, the verdicts to withdraw, and when each changed cascade's input came."""
-        due = self._events.take_due(now)
+        due = self._events.take_due(now) if self._rush.allows_round(now) else {}
         for event, members in self._judge.events.members(due).items():
             for root in members:
                 self._members[root] = min(due[event], self._members.get(root, due[event]))

@@ -4,8 +4,9 @@ The file is scratch: it has no journal and is never opened after a crash.
 """
 
 import sqlite3
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from functools import cache
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,6 +19,7 @@ _Value = TypeVar("_Value")
 
 # A group of up to this many rows stays in the cache once it has been read through.
 CACHED_GROUP = 8192
+ROWS_PER_INSERT = 32
 _SETUP = """
     PRAGMA page_size = 16384;
     PRAGMA locking_mode = EXCLUSIVE;
@@ -55,6 +57,13 @@ class Database(Tables):
         self._create(name, "key TEXT, member TEXT, PRIMARY KEY (key, member)")
         self._links.append(_Links(self, name))
         return self._links[-1]
+
+    def insert(self, name: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """A statement with many rows takes a third less time than one for each."""
+        for start in range(0, len(rows), ROWS_PER_INSERT):
+            some = rows[start : start + ROWS_PER_INSERT]
+            values = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            self.sql.execute(f"REPLACE INTO {name} VALUES {values}", [*chain.from_iterable(some)])
 
     def spill(self, then: str = "") -> None:
         """Write every change to the file and empty the cache. `then` is SQL to run afterwards."""
@@ -96,7 +105,9 @@ class Database(Tables):
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, isolation_level=None, check_same_thread=False, cached_statements=512
+    )
     connection.executescript(_SETUP)
     return connection
 
@@ -168,12 +179,11 @@ class _Rows(MutableMapping[str, _Value]):
         # In order of key, so that each page of the file is visited once.
         keys, changed, group = sorted(self._changed), self._changed, self._group
         kept = [(group, key, _encode(value)) for key in keys if (value := changed[key]) is not None]
-        run = self._database.sql.executemany
-        if kept:
-            run(f"INSERT OR REPLACE INTO {self._name} VALUES (?, ?, ?)", kept)
+        self._database.insert(self._name, kept)
         if len(kept) < len(keys):
             gone = [(group, key) for key in keys if changed[key] is None]
-            run(f"DELETE FROM {self._name} WHERE owner = ? AND key = ?", gone)
+            query = f"DELETE FROM {self._name} WHERE owner = ? AND key = ?"
+            self._database.sql.executemany(query, gone)
         changed.clear()
 
     def _select(self, columns: str) -> sqlite3.Cursor:
@@ -201,7 +211,5 @@ class _Links(Links):
         return [member for (member,) in self._database.sql.execute(query, (key, limit or -1))]
 
     def index(self) -> None:
-        if self._added:
-            query = f"INSERT OR IGNORE INTO {self._name} VALUES (?, ?)"
-            self._database.sql.executemany(query, sorted(self._added, key=itemgetter(0)))
-            self._added.clear()
+        self._database.insert(self._name, sorted(self._added, key=itemgetter(0)))
+        self._added.clear()

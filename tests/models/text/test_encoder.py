@@ -26,11 +26,8 @@ def fresh(host, **settings):
 
 
 def reference(name, device="cpu", dtype=torch.float32):
-    tokens = transformers.AutoTokenizer.from_pretrained(name)(
-        TEXTS, padding=True, return_tensors="np"
-    )
-    run = torch_runtime(name, torch.device(device), dtype)
-    vectors = run(tokens["input_ids"], tokens["attention_mask"])
+    tokens = transformers.AutoTokenizer.from_pretrained(name)(TEXTS)["input_ids"]
+    vectors = torch_runtime(name, torch.device(device), dtype)(tokens)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

@@ -1,0 +1,132 @@
+"""One broker and one model, on which pipelines take turns."""
+
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from benchmarks.usage import cpu_seconds
+from pipeline.broker.local import local_broker
+from pipeline.dumps.dump import Dump
+from pipeline.errors import UserError
+from pipeline.kafka.client import create_topics, on_cluster
+from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.replay import replay
+from pipeline.kafka.verdicts import latest_verdicts
+from pipeline.processes import Child, Children, choose_port
+from pipeline.settings import Settings, load_settings
+from topics.messages import Post, Verdict
+
+RUMORLINE = str(Path(sys.executable).with_name("rumorline"))
+QUIET_SHARE = 0.15
+START_SECONDS = 120
+BUSY_SECONDS = 900
+
+Command = Sequence[str]
+
+_PROBE = Post("probe", "source", datetime(1990, 1, 1, tzinfo=UTC), author="probe", text="Ready?")
+
+
+def environment(settings: Settings) -> dict[str, str]:
+    own = {name: value for name, value in os.environ.items() if not name.startswith("RUMORLINE_")}
+    return own | settings.as_variables()
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Processes that turn `posts` and `labels` into `verdicts`."""
+
+    settings: Settings
+    processes: list[Child]
+    log_file: Path
+
+    @property
+    def pids(self) -> list[int]:
+        return [process.pid for process in self.processes]
+
+    def send(self, dump: Dump) -> None:
+        labels = dump.timed_labels() if dump.labels else []
+        on_cluster(self.settings, lambda cluster: replay(cluster, dump.posts, labels))
+
+    def verdicts(self) -> dict[str, Verdict]:
+        found = on_cluster(self.settings, latest_verdicts)
+        return {verdict.id: verdict for verdict in found if verdict.id != _PROBE.id}
+
+    def wait_until_quiet(self) -> None:
+        """Watching the processes costs them nothing, and works on any stack."""
+        before, spent = float("-inf"), cpu_seconds(self.pids)
+        deadline = time.monotonic() + BUSY_SECONDS
+        while spent - before > QUIET_SHARE:
+            if time.monotonic() > deadline:
+                raise UserError(f"the pipeline is still busy after {BUSY_SECONDS} seconds")
+            time.sleep(1)
+            before, spent = spent, cpu_seconds(self.pids)
+        if any(process.poll() is not None for process in self.processes):
+            raise UserError(f"a process stopped:\n{self.log_file.read_text()[-3000:]}")
+
+    def wait_until_ready(self) -> None:
+        self.send(Dump("probe", posts=[_PROBE]))
+        deadline = time.monotonic() + START_SECONDS
+        while not on_cluster(self.settings, latest_verdicts):
+            self.wait_until_quiet()
+            if time.monotonic() > deadline:
+                raise UserError(f"no verdict came:\n{self.log_file.read_text()[-3000:]}")
+        self.wait_until_quiet()
+
+
+@dataclass(frozen=True)
+class Rig:
+    settings: Settings
+    broker_pid: int
+
+    @contextmanager
+    def topics(self) -> Iterator[Settings]:
+        """Empty topics, and an empty folder for state."""
+        with TemporaryDirectory(dir=self.settings.home) as state:
+            prefix = f"{secrets.token_hex(4)}."
+            settings = replace(self.settings, topic_prefix=prefix, state=Path(state))
+            create_topics(settings)
+            try:
+                yield settings
+            finally:
+                on_cluster(settings, _delete_topics)
+
+    @contextmanager
+    def running(self, commands: Sequence[Command]) -> Iterator[Pipeline]:
+        with self.topics() as settings, started(commands, settings) as pipeline:
+            pipeline.wait_until_ready()
+            yield pipeline
+
+
+async def _delete_topics(cluster: Cluster) -> None:
+    """The peers' own as well."""
+    names = await cluster.admin.list_topics()
+    await cluster.admin.delete_topics([name for name in names if cluster.prefix in name])
+
+
+@contextmanager
+def started(commands: Sequence[Command], settings: Settings) -> Iterator[Pipeline]:
+    log_file = settings.home / "pipeline.log"
+    variables = environment(replace(settings, metrics_port=choose_port(None)))
+    with log_file.open("wb") as log, Children(patience=20) as children:
+        yield Pipeline(settings, [children.start(c, variables, log) for c in commands], log_file)
+
+
+@contextmanager
+def open_rig(training: Path) -> Iterator[Rig]:
+    """With default settings, on the CPU, and a model trained on this dump."""
+    with TemporaryDirectory(prefix="rumorline-bench-") as home:
+        settings = Settings(home=Path(home), cache=load_settings().cache, device="cpu")
+        train = [RUMORLINE, "train", str(training)]
+        subprocess.run(train, env=environment(settings), stdout=subprocess.DEVNULL, check=True)
+        with local_broker(settings.home, settings.cache, choose_port(None)) as broker:
+            yield Rig(replace(settings, broker=broker.address), broker.process.pid)

@@ -1,0 +1,127 @@
+"""Post to verdict: Rumorline and two other stacks in turn, each checked against `score`."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.data import slice_of
+from benchmarks.results import Lap, compare
+from benchmarks.rig import RUMORLINE, Command, Pipeline, Rig
+from benchmarks.usage import metered
+from pipeline.dumps.dump import Dump
+from pipeline.errors import UserError
+from pipeline.kafka.client import on_cluster
+from pipeline.scoring.offline import score_cascades
+from pipeline.store import ModelStore
+from topics.catalog import VERDICTS
+from topics.messages import Verdict
+
+log = logging.getLogger(__name__)
+
+PEER_LIBRARIES = Path(__file__).parents[1] / "build" / "peers"
+LAST_VERDICT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Contestant:
+    name: str
+    commands: Sequence[Command]
+    step: int = 1
+    """It gets one cascade in this many."""
+    tolerance: float = 0.005
+    """For the mean difference in probabilities."""
+
+
+def peer(module: str, *arguments: str) -> Command:
+    """Only a peer sees the peers' libraries, some of which are older versions of ours."""
+    python = ["env", f"PYTHONPATH={PEER_LIBRARIES}:{PEER_LIBRARIES.parents[1]}", sys.executable]
+    return [*python, "-m", f"benchmarks.peers.{module}", *arguments]
+
+
+# No peer keeps an archive.
+OURS = Contestant("ours", [[RUMORLINE, "serve", "--only", "intake,cascades,opinions,scorer"]])
+ALL_ROLES = Contestant("all roles", [[RUMORLINE, "serve"]])
+PEERS = {
+    "plain": Contestant(
+        "plain",
+        [peer("plain", stage) for stage in ("cascades", "opinions", "scorer")],
+        step=5,
+        tolerance=0.03,
+    ),
+    "quix": Contestant(
+        "quix",
+        [
+            peer("quix", "cascades"),
+            peer("quix", "opinions"),
+            [RUMORLINE, "serve", "--only", "scorer"],
+        ],
+    ),
+}
+
+
+def race(
+    rig: Rig, dump: Dump, keys: Sequence[str], rounds: int
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    contestants = [OURS, *(PEERS[key] for key in keys)]
+    dumps = {one.step: dump if one.step == 1 else slice_of(dump, one.step) for one in contestants}
+    expected = {step: expected_verdicts(rig, some) for step, some in dumps.items()}
+    laps: dict[str, list[Lap]] = {one.name: [] for one in contestants}
+    for one in contestants * rounds:
+        with rig.running(one.commands) as pipeline:
+            laps[one.name].append(run_lap(rig, pipeline, one, dumps[one.step], expected[one.step]))
+    for key in keys:
+        yield key, compare(laps[OURS.name], laps[key], data=dump.name)
+
+
+def expected_verdicts(rig: Rig, dump: Dump) -> list[Verdict]:
+    version = ModelStore(rig.settings).history()[0]
+    return score_cascades(dump.cascades, dump.latest_labels, version, rig.settings)
+
+
+def run_lap(
+    rig: Rig, pipeline: Pipeline, contestant: Contestant, dump: Dump, expected: Sequence[Verdict]
+) -> Lap:
+    """From before the first post is sent until the last verdict is made."""
+    with metered([*pipeline.pids, rig.broker_pid]) as usage:
+        started = time.time()
+        pipeline.send(dump)
+        found = final_verdicts(pipeline, expected, contestant.tolerance)
+    seconds = max(verdict.time.timestamp() for verdict in found.values()) - started
+    written = on_cluster(pipeline.settings, lambda cluster: cluster.ends(VERDICTS))
+    notes = {
+        "posts": len(dump.posts),
+        "revisions": sum(written.values()),
+        "same_labels": sum(found[one.id].label == one.label for one in expected) / len(expected),
+    }
+    log.info("%s: %.1f s, %.1f CPU-seconds", contestant.name, seconds, usage.cpu_seconds)
+    return Lap(len(dump.posts) / seconds, usage.cpu_seconds, usage.peak_bytes, notes)
+
+
+def final_verdicts(
+    pipeline: Pipeline, expected: Sequence[Verdict], tolerance: float
+) -> dict[str, Verdict]:
+    pipeline.wait_until_quiet()
+    deadline = time.monotonic() + LAST_VERDICT_SECONDS
+    while problem := disagreement(found := pipeline.verdicts(), expected, tolerance):
+        if time.monotonic() > deadline:
+            raise UserError(f"the verdicts are not those of `score`: {problem}")
+        pipeline.wait_until_quiet()
+    return found
+
+
+def disagreement(
+    found: Mapping[str, Verdict], expected: Sequence[Verdict], tolerance: float
+) -> str | None:
+    gap = 0.0
+    for one in expected:
+        if not (other := found.get(one.id)):
+            return f"{one.id} has no verdict"
+        if (other.posts, other.opinion) != (one.posts, one.opinion):
+            return f"{one.id} has other posts or another opinion"
+        gap += max(abs(p - other.probabilities[name]) for name, p in one.probabilities.items())
+    gap /= len(expected)
+    return f"probabilities differ by {gap:.3f} on average" if gap > tolerance else None

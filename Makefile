@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
+PEERS := build/peers/installed
 
-.PHONY: run test chaos lint schemas lock
+.PHONY: run test chaos bench lint schemas lock
 
 run: $(READY)
 	@$(BIN)/rumorline run $(if $(DUMP),"$$DUMP")
@@ -12,6 +13,9 @@ test: $(READY)
 
 chaos: $(READY)
 	$(BIN)/pytest --capture=tee-sys --show-capture=no --verbose tests/chaos
+
+bench: $(READY) $(PEERS)
+	$(BIN)/python -m benchmarks $(ONLY)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -32,4 +36,11 @@ $(READY): pyproject.toml requirements.txt
 	@echo "Installing dependencies into .venv (a few minutes, once)" >&2
 	@$(PYTHON) -m venv .venv
 	@$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.txt --editable .
+	@touch $@
+
+# Beside .venv and not in it, since some of these replace libraries of ours with older versions.
+$(PEERS): benchmarks/peers/requirements.txt | $(READY)
+	@echo "Installing the peers into $(@D)" >&2
+	@rm -rf $(@D)
+	@$(BIN)/python -m pip install --quiet --no-deps --target $(@D) --requirement $<
 	@touch $@

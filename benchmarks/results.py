@@ -1,10 +1,13 @@
 """A race's result, as it is printed and stored. This needs nothing of Rumorline's."""
 
 import json
+import subprocess
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+from benchmarks.usage import Usage
 
 FILE = Path(__file__).with_name("results.json")
 
@@ -33,6 +36,17 @@ def compare(ours: Sequence[Lap], peer: Sequence[Lap], **notes: Any) -> dict[str,
             "peer": [lap.posts_per_second for lap in peer],
         },
     }
+
+
+def lap_of(command: Sequence[str]) -> Lap:
+    """Run a process that ends with `print_lap`."""
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    return Lap(**json.loads(output.splitlines()[-1]))
+
+
+def print_lap(posts: int, usage: Usage, **notes: Any) -> None:
+    lap = Lap(posts / usage.seconds, usage.cpu_seconds, usage.peak_bytes, notes)
+    print(f"\n{json.dumps(asdict(lap))}")
 
 
 def not_measured(reason: str) -> dict[str, Any]:

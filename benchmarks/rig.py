@@ -30,6 +30,7 @@ RUMORLINE = str(Path(sys.executable).with_name("rumorline"))
 QUIET_SHARE = 0.15
 START_SECONDS = 120
 BUSY_SECONDS = 900
+SETTLE_SECONDS = 3
 
 Command = Sequence[str]
 
@@ -53,9 +54,16 @@ class Pipeline:
     def pids(self) -> list[int]:
         return [process.pid for process in self.processes]
 
-    def send(self, dump: Dump) -> None:
-        labels = dump.timed_labels() if dump.labels else []
-        on_cluster(self.settings, lambda cluster: replay(cluster, dump.posts, labels))
+    def send(self, dump: Dump) -> float:
+        """Returns the time at which the replay began."""
+        labels = dump.timed_labels()
+
+        async def timed(cluster: Cluster) -> float:
+            started = time.time()
+            await replay(cluster, dump.posts, labels)
+            return started
+
+        return on_cluster(self.settings, timed)
 
     def verdicts(self) -> dict[str, Verdict]:
         found = on_cluster(self.settings, latest_verdicts)
@@ -72,6 +80,12 @@ class Pipeline:
             before, spent = spent, cpu_seconds(self.pids)
         if any(process.poll() is not None for process in self.processes):
             raise UserError(f"a process stopped:\n{self.log_file.read_text()[-3000:]}")
+
+    def wait_until_settled(self) -> None:
+        """Every stack writes its state some seconds after its last input."""
+        self.wait_until_quiet()
+        time.sleep(SETTLE_SECONDS)
+        self.wait_until_quiet()
 
     def wait_until_ready(self) -> None:
         self.send(Dump("probe", posts=[_PROBE]))

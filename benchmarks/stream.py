@@ -1,14 +1,13 @@
 """Post to verdict: Rumorline and two other stacks in turn, each checked against `score`."""
 
 import logging
-import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from benchmarks.data import slice_of
+from benchmarks.peers import peer
 from benchmarks.results import Lap, compare
 from benchmarks.rig import RUMORLINE, Command, Pipeline, Rig
 from benchmarks.usage import metered
@@ -22,7 +21,6 @@ from topics.messages import Verdict
 
 log = logging.getLogger(__name__)
 
-PEER_LIBRARIES = Path(__file__).parents[1] / "build" / "peers"
 LAST_VERDICT_SECONDS = 60
 
 
@@ -36,30 +34,26 @@ class Contestant:
     """For the mean difference in probabilities."""
 
 
-def peer(module: str, *arguments: str) -> Command:
-    """Only a peer sees the peers' libraries, some of which are older versions of ours."""
-    python = ["env", f"PYTHONPATH={PEER_LIBRARIES}:{PEER_LIBRARIES.parents[1]}", sys.executable]
-    return [*python, "-m", f"benchmarks.peers.{module}", *arguments]
+def _plain(name: str, *first: str) -> Contestant:
+    commands = [peer("plain", stage) for stage in (*first, "opinions", "scorer")]
+    # Its encoder is in fp32, and that of `score` in int8.
+    return Contestant(name, commands, step=5, tolerance=0.03)
+
+
+def _quix(name: str, *first: str) -> Contestant:
+    commands = [peer("quix", stage) for stage in (*first, "opinions")]
+    return Contestant(name, [*commands, [RUMORLINE, "serve", "--only", "scorer"]])
 
 
 # No peer keeps an archive.
 OURS = Contestant("ours", [[RUMORLINE, "serve", "--only", "intake,cascades,opinions,scorer"]])
 ALL_ROLES = Contestant("all roles", [[RUMORLINE, "serve"]])
 PEERS = {
-    "plain": Contestant(
-        "plain",
-        [peer("plain", stage) for stage in ("cascades", "opinions", "scorer")],
-        step=5,
-        tolerance=0.03,
-    ),
-    "quix": Contestant(
-        "quix",
-        [
-            peer("quix", "cascades"),
-            peer("quix", "opinions"),
-            [RUMORLINE, "serve", "--only", "scorer"],
-        ],
-    ),
+    "plain": _plain("plain", "roots", "cascades"),
+    "quix": _quix("quix", "roots", "cascades"),
+    # These do less than we do: they keep no index of posts by id.
+    "plain-lean": _plain("plain-lean", "lean-cascades"),
+    "quix-lean": _quix("quix-lean", "lean-cascades"),
 }
 
 
@@ -85,11 +79,11 @@ def expected_verdicts(rig: Rig, dump: Dump) -> list[Verdict]:
 def run_lap(
     rig: Rig, pipeline: Pipeline, contestant: Contestant, dump: Dump, expected: Sequence[Verdict]
 ) -> Lap:
-    """From before the first post is sent until the last verdict is made."""
+    """Timed until the last verdict is made. Processor time runs on until the state is written."""
     with metered([*pipeline.pids, rig.broker_pid]) as usage:
-        started = time.time()
-        pipeline.send(dump)
+        started = pipeline.send(dump)
         found = final_verdicts(pipeline, expected, contestant.tolerance)
+        pipeline.wait_until_settled()
     seconds = max(verdict.time.timestamp() for verdict in found.values()) - started
     written = on_cluster(pipeline.settings, lambda cluster: cluster.ends(VERDICTS))
     notes = {

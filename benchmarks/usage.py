@@ -1,5 +1,6 @@
 """Time, processor time and memory of some processes and all their descendants."""
 
+import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 import psutil
 
-LOOK_SECONDS = 0.25
+LOOK_SECONDS = 0.5
 
 
 @dataclass
@@ -44,7 +45,7 @@ def resident_bytes(pids: Sequence[int]) -> int:
 
 
 @contextmanager
-def metered(pids: Sequence[int]) -> Iterator[Usage]:
+def metered(pids: Sequence[int] = (os.getpid(),)) -> Iterator[Usage]:
     """The usage is complete once the block ends."""
     usage, ended = Usage(), threading.Event()
     started, spent = time.monotonic(), cpu_seconds(pids)

@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 from msgspec import Struct, field
 
-from models.opinions import NO_HISTORY, History
+from models.opinions import NO_HISTORY, History, KnownHistories
 from models.tables import IN_MEMORY, Tables
 
 MAX_VIEW_POSTS = 4096
@@ -46,7 +46,7 @@ class CascadeView(Struct, frozen=True, array_like=True):
     """Each distinct history, and how many sharers have it."""
     author: History
     authors: list[str] = []
-    known: dict[str, History] = {}
+    known: KnownHistories = {}
     """The histories of those among `authors` who have one."""
     text_ids: dict[int, str] = {}
     """The ids of the replies in `texts`."""
@@ -150,6 +150,12 @@ class Cascade:
             text_ids={index: nodes[index].id for index in texts if index},
         )
 
+    def crowd(self) -> KnownHistories | None:
+        """What histories decide of the view, with no post read. None if the view omits any post."""
+        if len(self.nodes) > MAX_VIEW_POSTS:
+            return None
+        return {user: held[0] for user, held in self._histories.items() if held[0] != NO_HISTORY}
+
     def _earliest(self) -> list[Node]:
         """At least as many as a view takes, in order."""
         summary = self.summary
@@ -175,7 +181,7 @@ class Cascade:
         elif len(summary.shortlist) > 4 * _SHORTLIST:
             self._earliest()
 
-    def _known(self, authors: list[str]) -> dict[str, History]:
+    def _known(self, authors: list[str]) -> KnownHistories:
         # Reading a few in one go is cheaper than asking for each.
         is_small = len(self._histories) <= _SHORTLIST
         look_up = (dict(self._histories.items()) if is_small else self._histories).get

@@ -1,11 +1,13 @@
 """A trained model, and the costly half of scoring: reading each cascade on its own."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from models.cascade import CascadeView
@@ -16,9 +18,9 @@ from models.fade.network import Fade
 from models.fusion.blend import Blend
 from models.fusion.evidence import ReplyLogits, notable_replies
 from models.fusion.head import Head
-from models.fusion.profile import Profile, profile_of
+from models.fusion.profile import Profile, profile_of, summed_belief
 from models.fusion.wording import Wording
-from models.opinions import Floats, consensus
+from models.opinions import Floats, KnownHistories, consensus
 from models.settings import ModelSettings
 from models.text.batches import Vectors
 from models.text.encoder import TextEncoder
@@ -106,6 +108,17 @@ class Detector:
         return [
             found for batch in batches for found in self.read(batch, self.embed(batch), explain)
         ]
+
+    def with_crowd(self, reading: Reading, known: KnownHistories) -> Reading:
+        """The reading of the same posts, once their authors have these histories."""
+        classes, alpha = self.classes, self.settings.base_uncertainty
+        belief = summed_belief(known.values(), classes, alpha)
+        return replace(
+            reading,
+            profile=replace(reading.profile, known=known, belief=belief),
+            opinion=consensus(sorted(Counter(known.values()).items()), classes, alpha),
+            known_sharers=len(known),
+        )
 
     def _notable(self, view: CascadeView, wording: Floats, fade: Floats) -> ReplyLogits:
         ids = [view.text_ids[node] for node in view.texts if node in view.text_ids]

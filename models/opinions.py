@@ -10,6 +10,7 @@ not underflow in a large crowd.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +23,16 @@ History = tuple[int, ...]
 NO_HISTORY: History = (0,) * (1 + len(LABELS))
 """Stands for every user without a labelled share: such a user adds no evidence."""
 
+KnownHistories = dict[str, History]
+"""By user, for those who have one."""
+
 Crowd = Sequence[tuple[History, int]]
 Floats = NDArray[np.float64]
 
 
 def beliefs(histories: Sequence[History], classes: Classes, alpha: float) -> Floats:
     """[users, classes]: each user's belief in each class."""
-    table = np.array(histories, dtype=np.float64).reshape(-1, len(NO_HISTORY))
+    table = np.fromiter(chain.from_iterable(histories), np.float64).reshape(-1, len(NO_HISTORY))
     return (1 - alpha) * table[:, 1:] @ _membership(classes) / np.maximum(table[:, :1], 1)
 
 

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 SECONDS_PER_ITEM = 0.001
-SHORTEST_REST, LONGEST_REST = 0.02, 3.0
-REST_PER_FLUSH = 9
-LONGEST_DELAY, LONGEST_LULL = 10.0, 1.0
 
 
 class Cause(NamedTuple):
@@ -59,29 +56,3 @@ class Backlog:
         """Remove the keys that are due. Each comes with the cause of its first change."""
         due = [key for key, entry in self._entries.items() if entry.due <= now]
         return {key: self._entries.pop(key).first for key in due}
-
-
-def rest_after(flushing: float) -> float:
-    """Under load, waiting keys get a tenth of the time, and so gather more changes."""
-    return SHORTEST_REST + min(flushing * REST_PER_FLUSH, LONGEST_REST)
-
-
-class Rush:
-    """Puts off knock-on work while the stream is catching up, since later input would redo it.
-
-    The delay is twice the input's lateness, so a burst has a geometric series of rounds. A lull in
-    the input ends it.
-    """
-
-    def __init__(self) -> None:
-        self._lateness = self._last_input = self._last_round = 0.0
-
-    def note(self, cause: Cause) -> None:
-        self._lateness, self._last_input = cause.written - cause.arrived, cause.now
-
-    def allows_round(self, now: float) -> bool:
-        is_lull = now - self._last_input >= min(self._lateness / 4, LONGEST_LULL)
-        if is_lull or now - self._last_round >= min(2 * self._lateness, LONGEST_DELAY):
-            self._last_round = now
-            return True
-        return False

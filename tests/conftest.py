@@ -1,10 +1,10 @@
 import os
-from pathlib import Path
 
 import pytest
 import torch
 from hypothesis import settings as hypothesis_settings
 
+from benchmarks import data
 from models.host import Host
 from models.settings import EncoderSettings
 from models.text.encoder import TextEncoder
@@ -19,7 +19,6 @@ hypothesis_settings.load_profile("seeded")
 
 # Tests use the developer's cache of downloads, and none of their other settings.
 CACHE = load_settings().cache
-DATA = Path(os.environ.get("RUMORLINE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 for variable in [name for name in os.environ if name.startswith("RUMORLINE_")]:
     del os.environ[variable]
 os.environ["RUMORLINE_CACHE"] = str(CACHE)
@@ -38,7 +37,7 @@ def encoder(host):
 @pytest.fixture(scope="session")
 def corpus():
     def find(name):
-        path = DATA / f"{name}.tar.xz"
+        path = data.FOLDER / f"{name}.tar.xz"
         if not path.exists():
             pytest.skip(f"needs {path.name} in the folder that RUMORLINE_TEST_DATA names")
         return path

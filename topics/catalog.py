@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 HOUR_MS = 3_600_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Topic:
     name: str
-    config: Mapping[str, str] = field(default_factory=dict, hash=False)
+    config: Mapping[str, str] = field(default_factory=dict)
     ordered: bool = False
     """Whether it has one partition, because its readers need one order of all its messages."""
 

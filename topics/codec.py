@@ -23,9 +23,10 @@ class MessageError(ValueError):
 
 def decode_post(raw: bytes | None) -> Post:
     fields = _read_fields(raw)
-    if isinstance(kind := fields.get("kind"), str):
-        fields["kind"] = kind.strip().lower()
-    post = _convert(fields, Post)
+    if not (post := _if_tidy(fields)):
+        if isinstance(kind := fields.get("kind"), str):
+            fields["kind"] = kind.strip().lower()
+        post = _convert(fields, Post)
     if post.kind != "source" and post.kind not in ERASURES:
         if not (post.root or post.parent):
             raise MessageError(f"a {post.kind} needs `root` or `parent`")
@@ -61,6 +62,15 @@ def _read_fields(raw: bytes | None) -> dict[str, Any]:
     if not fields.keys() <= _FIELDS:
         return {name.strip().lower(): value for name, value in fields.items()} | fields
     return fields
+
+
+def _if_tidy(fields: dict[str, Any]) -> Post | None:
+    """Most posts need no tidying, which would double their cost."""
+    try:
+        post = msgspec.convert(fields, Post)
+    except ValueError:
+        return None
+    return post if post.time.tzinfo else None
 
 
 def _convert(fields: dict[str, Any], shape: type[_Message]) -> _Message:

@@ -1,35 +1,36 @@
 """Quix Streams with RocksDB and changelogs, a process per stage. Our scorer reads its snapshots.
 
-python -m benchmarks.peers.quix cascades|opinions
+python -m benchmarks.peers.quix roots|cascades|lean-cascades|opinions
 """
 
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from quixstreams import Application, State, message_context
-from quixstreams.models import Serializer, Topic, TopicConfig
+from quixstreams.dataframe import StreamingDataFrame
+from quixstreams.models import Deserializer, SerializationContext, Serializer, TopicConfig
 
-from benchmarks.peers.stages import HISTORIES, SHARES, Cascades, Message, Opinions, Store, on_label
-from pipeline.backlog import rest_after
+from benchmarks.peers import stages
+from benchmarks.peers.stages import CHANGES, SHARES, Cascades, Event, Message, Opinions, Roots
 from pipeline.kafka.topology import MAX_RECORD_BYTES, SNAPSHOTS
+from pipeline.pace import TICK_SECONDS
 from pipeline.processes import collect_garbage_rarely
 from pipeline.settings import load_settings
 from topics.catalog import LABELS, POSTS
 
 
 class ValueOf(Serializer):
-    def __call__(self, message: Message, ctx: object) -> bytes:
+    def __call__(self, message: Message, ctx: SerializationContext) -> bytes:
         return message.value
 
 
-FORMATS = {
-    "key_deserializer": "str",
-    "key_serializer": "str",
-    "value_deserializer": "bytes",
-    "value_serializer": ValueOf(),
-}
+class OneKey(Deserializer):
+    """Quix keeps state by partition and key."""
+
+    def __call__(self, value: bytes, ctx: SerializationContext) -> str:
+        return "all"
 
 
 class Stage:
@@ -49,64 +50,92 @@ class Stage:
                 "message.max.bytes": MAX_RECORD_BYTES,
             },
         )
-        config = TopicConfig(settings.partitions, replication_factor=1)
-        self.topics: dict[str, Topic] = {
-            topic: self.app.topic(settings.topic_prefix + topic, config=config, **FORMATS)
-            for topic in (POSTS.name, LABELS.name, SHARES, HISTORIES, SNAPSHOTS.name)
+        self.topics = {
+            topic: self.app.topic(
+                settings.topic_prefix + topic,
+                key_deserializer=OneKey() if (name, topic) == ("roots", POSTS.name) else "str",
+                key_serializer="str",
+                value_deserializer="bytes",
+                value_serializer=ValueOf(),
+                config=TopicConfig(settings.partitions, replication_factor=1),
+            )
+            for topic in (POSTS.name, LABELS.name, CHANGES, SHARES, SNAPSHOTS.name)
         }
-        self.lock = threading.Lock()
+        self._lock = threading.Lock()
 
-    def run(self, flush: Callable[[], Iterable[Message]]) -> None:
-        """Quix has no timers, so a thread sends what is due."""
-        threading.Thread(target=self._keep_flushing, args=[flush], daemon=True).start()
-        self.app.run()
+    def read(self, topic: str) -> StreamingDataFrame:
+        return self.app.dataframe(self.topics[topic])
 
-    def _keep_flushing(self, flush: Callable[[], Iterable[Message]]) -> None:
-        with self.app.get_producer() as producer:
-            while True:
-                with self.lock:
-                    started = time.monotonic()
-                    for topic, key, value, arrived in flush():
-                        producer.produce(
-                            self.topics[topic].name,
-                            value,
-                            key,
-                            timestamp=int((arrived or 0) * 1000),
-                        )
-                    rest = rest_after(time.monotonic() - started)
-                time.sleep(rest)
-
-
-def run_cascades(stage: Stage) -> None:
-    cascades, topics, read = Cascades(), stage.topics, stage.app.dataframe
-    posts = topics[POSTS.name].name
+    def write(self, messages: StreamingDataFrame, topic: str) -> None:
+        messages.to_topic(self.topics[topic], key=lambda message: message.key)
 
     def handle(
-        value: bytes, _key: str, millis: int, _headers: object, state: State
-    ) -> list[Message]:
-        on_event = cascades.on_post if message_context().topic == posts else cascades.on_history
-        with stage.lock:
-            return on_event(value, millis / 1000, Store(state.get_bytes, state.set_bytes))
+        self, records: StreamingDataFrame, on_event: Callable[[Event], list[Message]]
+    ) -> StreamingDataFrame:
+        def with_state(value: bytes, key: str, millis: int, _: object, state: State) -> object:
+            with self._lock:
+                return on_event(Event(key, value, millis / 1000, state.get_bytes, state.set_bytes))
 
-    events = read(topics[POSTS.name]).concat(read(topics[HISTORIES]))
-    shares = events.apply(handle, stateful=True, expand=True, metadata=True)
-    labels = read(topics[LABELS.name]).apply(on_label, expand=True)
-    for messages in (shares, labels):
-        messages.to_topic(topics[SHARES], key=lambda message: message.key)
-    stage.run(cascades.flush)
+        return records.apply(with_state, stateful=True, expand=True, metadata=True)
+
+    def flush_in_background(self, logic: Cascades | Opinions) -> None:
+        """Quix has no timers."""
+        threading.Thread(target=self._keep_flushing, args=[logic], daemon=True).start()
+
+    def _keep_flushing(self, logic: Cascades | Opinions) -> None:
+        with self.app.get_producer() as producer:
+            while True:
+                time.sleep(TICK_SECONDS)
+                if logic.pace.is_due(started := time.monotonic()):
+                    with self._lock:
+                        for topic, key, value, arrived in logic.flush():
+                            millis = int(arrived * 1000)
+                            producer.produce(self.topics[topic].name, value, key, timestamp=millis)
+                    logic.pace.note_round(started, time.monotonic())
 
 
-def run_opinions(stage: Stage) -> None:
+def add_roots(stage: Stage) -> None:
+    roots = Roots()
+
+    def on_post(event: Event) -> list[Message]:
+        return roots.on_post(Event(str(message_context().partition), *event[1:]))
+
+    stage.write(stage.handle(stage.read(POSTS.name), on_post), CHANGES)
+
+
+def add_cascades(stage: Stage, is_lean: bool) -> None:
+    cascades, records = Cascades(sends_crowds=True), stage.read(CHANGES)
+    posts = stage.topics[POSTS.name].name
+
+    def on_either(event: Event) -> list[Message]:
+        return (cascades.on_post if message_context().topic == posts else cascades.on_change)(event)
+
+    if is_lean:
+        stage.write(stage.handle(records.concat(stage.read(POSTS.name)), on_either), SHARES)
+    else:
+        stage.write(stage.handle(records, cascades.on_change), SHARES)
+    stage.write(stage.read(LABELS.name).apply(stages.on_label, expand=True), SHARES)
+    stage.flush_in_background(cascades)
+
+
+def add_opinions(stage: Stage) -> None:
     opinions = Opinions()
+    stage.handle(stage.read(SHARES), opinions.on_share)
+    stage.flush_in_background(opinions)
 
-    def handle(value: bytes, key: str, millis: int, _headers: object, state: State) -> None:
-        with stage.lock:
-            opinions.on_share(key, value, millis / 1000, Store(state.get_bytes, state.set_bytes))
 
-    stage.app.dataframe(stage.topics[SHARES]).update(handle, stateful=True, metadata=True)
-    stage.run(opinions.flush)
+def main(name: str) -> None:
+    collect_garbage_rarely()
+    stage = Stage(name)
+    match name:
+        case "roots":
+            add_roots(stage)
+        case "opinions":
+            add_opinions(stage)
+        case _:
+            add_cascades(stage, is_lean=name == "lean-cascades")
+    stage.app.run()
 
 
 if __name__ == "__main__":
-    collect_garbage_rarely()
-    {"cascades": run_cascades, "opinions": run_opinions}[sys.argv[1]](Stage(sys.argv[1]))
+    main(sys.argv[1])

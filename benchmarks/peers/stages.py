@@ -1,151 +1,186 @@
-"""What both streaming peers do with one event, on Rumorline's own pure logic.
+"""What both streaming peers do with one event, on Rumorline's own pure logic and pace.
 
-They get every advantage that durable state allows. Objects stay in memory, and an event costs one
-write: an entry in its key's journal, which is read back when the key is first seen. Posts must
-name their root and be keyed by it, so there is no index by post id, and nothing can be deleted.
+They get every advantage that durable state allows. Objects stay in memory without bound, and an
+event costs one write: an entry in its key's journal, which is read back when the key is first seen.
+They keep no dead letters, close no cascade and withdraw no verdict.
 """
 
 import time
 from collections.abc import Callable, Iterator
-from itertools import count
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec.msgpack import Decoder, encode
 
 from models.cascade import Cascade, Node
 from models.ledger import ShareLedger
-from pipeline.backlog import Backlog, Cause, Rush
-from pipeline.kafka.records import Known, Labelled, OpinionChange, Shared, partition_of, seal
+from models.roots import RootIndex
+from pipeline.backlog import Backlog, Cause
+from pipeline.kafka.records import (
+    Known,
+    Labelled,
+    OpinionChange,
+    Placed,
+    Shared,
+    partition_of,
+    seal,
+)
 from pipeline.kafka.topology import SNAPSHOTS
 from pipeline.nodes import to_node
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Pace
 from topics.codec import decode_label, decode_post
 
-SHARES, HISTORIES = "peer-shares", "peer-histories"
+CHANGES, SHARES = "peer-changes", "peer-shares"
 BUCKETS = 4
 
 _State = TypeVar("_State")
-_Change = TypeVar("_Change")
-_CascadeEntry = tuple[Node | None, Known | None]
-_decode_cascade_change = Decoder(_CascadeEntry).decode
-_decode_known = Decoder(Known).decode
+_decode_cascade_change = Decoder(Placed | Known).decode
 _decode_opinion_change = Decoder(OpinionChange).decode
+
+
+class Event(NamedTuple):
+    """An input record, and the stack's durable state."""
+
+    key: str
+    value: bytes
+    arrived: float
+    get: Callable[[str], bytes | None]
+    put: Callable[[str, bytes], None]
 
 
 class Message(NamedTuple):
     topic: str
     key: str
     value: bytes
-    arrived: float | None = None
-    """The record's timestamp, where it is not simply that of its cause, or the present."""
+    arrived: float
 
 
-class Store(NamedTuple):
-    """The stack's durable state."""
-
-    get: Callable[[str], bytes | None]
-    put: Callable[[str, bytes], None]
-
-
-class Journals(Generic[_State, _Change]):
+class Journals(Generic[_State]):
     def __init__(
-        self,
-        make: Callable[[str], _State],
-        apply: Callable[[_State, _Change], object],
-        decode: Callable[[bytes], _Change],
+        self, make: Callable[[str], _State], apply: Callable[[_State, Any], Any], shape: Any
     ) -> None:
         self.states: dict[str, _State] = {}
-        self._make, self._apply, self._decode = make, apply, decode
+        self._make, self._apply, self._decode = make, apply, Decoder(shape).decode
         self._lengths: dict[str, int] = {}
 
-    def append(self, key: str, change: _Change, store: Store) -> _State:
-        """Returns the key's state, to which the caller applies the change."""
+    def apply(self, key: str, change: object, event: Event) -> Any:
         if key not in self.states:
-            state = self.states[key] = self._make(key)
-            for self._lengths[key] in count():
-                if not (entry := store.get(f"{key}/{self._lengths[key]}")):
-                    break
-                self._apply(state, self._decode(entry))
-        store.put(f"{key}/{self._lengths[key]}", encode(change))
+            self.states[key], self._lengths[key] = self._make(key), 0
+            while entry := event.get(f"{key}/{self._lengths[key]}"):
+                self._apply(self.states[key], self._decode(entry))
+                self._lengths[key] += 1
+        event.put(f"{key}/{self._lengths[key]}", encode(change))
         self._lengths[key] += 1
-        return self.states[key]
+        return self._apply(self.states[key], change)
+
+
+class Roots:
+    """Keyed by the input's partition, since `posts` takes any key."""
+
+    def __init__(self) -> None:
+        index = RootIndex()
+        self._journals = Journals(lambda _: index, lambda _, node: [*index.add([node])], Node)
+
+    def on_post(self, event: Event) -> list[Message]:
+        placements = self._journals.apply(event.key, to_node(decode_post(event.value)), event)
+        return [Message(CHANGES, p[0], encode(Placed(*p)), event.arrived) for p in placements]
 
 
 class Cascades:
     """Keyed by root."""
 
-    def __init__(self) -> None:
-        self._journals = Journals(Cascade, _change_cascade, _decode_cascade_change)
-        self._backlog = Backlog()
+    def __init__(self, sends_crowds: bool) -> None:
+        """`sends_crowds` is for our scorer, which takes histories without the posts."""
+        self._journals = Journals(Cascade, _change_cascade, Placed | Known)
+        self._backlog, self.pace = Backlog(), Pace(FOR_POSTS)
+        self._sends_crowds = sends_crowds
+        self._reshaped: set[str] = set()
 
-    def on_post(self, value: bytes, arrived: float, store: Store) -> list[Message]:
-        node = to_node(decode_post(value))
-        cascade = self._change(node.root, (node, None), arrived, store)
-        if cascade.sharers.get(node.author) != 1:
-            return []
-        bucket = str(partition_of(node.author, BUCKETS))
-        return [Message(SHARES, bucket, encode(Shared(node.root, [node.author], [])))]
+    def on_change(self, event: Event) -> list[Message]:
+        return self._change(_decode_cascade_change(event.value), event)
 
-    def on_history(self, value: bytes, arrived: float, store: Store) -> list[Message]:
-        known = _decode_known(value)
-        self._change(known.root, (None, known), arrived, store)
-        return []
+    def on_post(self, event: Event) -> list[Message]:
+        """In place of `Roots`, for posts that name their root, have it as key and come once."""
+        node = to_node(decode_post(event.value))
+        return self._change(Placed(node.root, node.id, node), event)
 
     def flush(self) -> Iterator[Message]:
         for root, cause in self._backlog.take_due(time.monotonic()).items():
-            if view := self._journals.states[root].view():
-                yield Message(SNAPSHOTS.name, root, seal(view, cause.arrived, time.time_ns()))
+            cascade = self._journals.states[root]
+            crowd = cascade.crowd() if self._sends_crowds and root not in self._reshaped else None
+            self._reshaped.discard(root)
+            if cascade.source:
+                snapshot = cascade.view() if crowd is None else crowd
+                record = seal(snapshot, cause.arrived, time.time_ns())
+                yield Message(SNAPSHOTS.name, root, record, time.time())
 
-    def _change(self, root: str, entry: _CascadeEntry, arrived: float, store: Store) -> Cascade:
-        cascade = self._journals.append(root, entry, store)
-        if _change_cascade(cascade, entry):
-            self._backlog.add(root, 1, len(cascade.nodes), Cause(0, arrived, time.monotonic()))
-        return cascade
+    def _change(self, change: Placed | Known, event: Event) -> list[Message]:
+        root, messages = change.root, []
+        users, cascade = self._journals.apply(root, change, event), self._journals.states[root]
+        cause = noted(event.arrived, self.pace)
+        self._backlog.add(root, 1, len(cascade.nodes), cause)
+        if isinstance(change, Placed):
+            self._reshaped.add(root)
+        for user in users:
+            sides = ([user], []) if user in cascade.sharers else ([], [user])
+            messages.append(
+                Message(SHARES, _bucket(user), encode(Shared(root, *sides)), cause.arrived)
+            )
+        return messages
 
 
 class Opinions:
     """Keyed by a bucket of users, since a label has to reach all who shared its cascade."""
 
     def __init__(self) -> None:
-        self._journals = Journals(lambda _: ShareLedger(), _change_ledger, _decode_opinion_change)
-        self._backlog, self._rush = Backlog(), Rush()
+        self._journals = Journals(lambda _: ShareLedger(), _change_ledger, OpinionChange)
+        self._backlog, self.pace = Backlog(), Pace(FOR_KNOCK_ON_EFFECTS)
 
-    def on_share(self, bucket: str, value: bytes, arrived: float, store: Store) -> None:
-        cause = Cause(0, arrived, time.monotonic(), time.time())
-        self._rush.note(cause)
-        change = _decode_opinion_change(value)
-        ledger = self._journals.append(bucket, change, store)
-        for user in _change_ledger(ledger, change):
-            self._backlog.add(user, 1, len(ledger.shared_by(user)), cause)
+    def on_share(self, event: Event) -> list[Message]:
+        cause = noted(event.arrived, self.pace)
+        for user in self._journals.apply(event.key, _decode_opinion_change(event.value), event):
+            self._backlog.add(user, 1, len(self._journals.states[event.key].shared_by(user)), cause)
+        return []
 
     def flush(self) -> Iterator[Message]:
-        now = time.monotonic()
-        due = self._backlog.take_due(now) if self._rush.allows_round(now) else {}
-        for user, cause in due.items():
-            ledger = self._journals.states[str(partition_of(user, BUCKETS))]
+        for user, cause in self._backlog.take_due(time.monotonic()).items():
+            ledger = self._journals.states[_bucket(user)]
             for root in ledger.shared_by(user):
-                yield Message(
-                    HISTORIES,
-                    root,
-                    encode(Known(root, user, ledger.history(user, root))),
-                    cause.arrived,
-                )
+                known = Known(root, user, ledger.history(user, root))
+                yield Message(CHANGES, root, encode(known), cause.arrived)
 
 
 def on_label(value: bytes) -> list[Message]:
     label = decode_label(value)
     change = encode(Labelled(label.id, label.label, (0, 0)))
-    return [Message(SHARES, str(bucket), change) for bucket in range(BUCKETS)]
+    return [Message(SHARES, str(bucket), change, time.time()) for bucket in range(BUCKETS)]
 
 
-def _change_cascade(cascade: Cascade, entry: _CascadeEntry) -> bool:
-    node, known = entry
-    if known:
-        return cascade.set_history(known.user, known.history)
-    return node is not None and cascade.place(node.id, node) != node
+def noted(arrived: float, pace: Pace) -> Cause:
+    cause = Cause(0, arrived, time.monotonic(), time.time())
+    pace.note_input(cause.now, cause.written - arrived)
+    return cause
+
+
+def _bucket(user: str) -> str:
+    return str(partition_of(user, BUCKETS))
+
+
+def _change_cascade(cascade: Cascade, change: Placed | Known) -> list[str]:
+    """Returns the users who may have begun or ceased to share it."""
+    if isinstance(change, Known):
+        cascade.set_history(change.user, change.history)
+        return []
+    old = cascade.place(change.id, change.node)
+    return [
+        n.author
+        for n in (old, change.node)
+        if n and n.author and cascade.sharers.get(n.author, 0) < 2
+    ]
 
 
 def _change_ledger(ledger: ShareLedger, change: OpinionChange) -> list[str]:
     """Returns the users whose history has changed."""
     if isinstance(change, Labelled):
         return ledger.set_label(change.root, change.label)
-    return [user for user in change.sharers if ledger.set_share(user, change.root, shared=True)]
+    (user,) = change.sharers or change.former_sharers
+    return [user] if ledger.set_share(user, change.root, bool(change.sharers)) else []

@@ -38,12 +38,14 @@ def sharer_effects(
 
     `directions` [judged, classes] turns a change in the head's logits into one in log-odds.
     """
+    # In order of name, so that ties do not depend on the order in which histories came.
+    users = [sorted(profile.known) for profile in profiles]
     # Most sharers have one of a few histories, so each distinct case is worked out once.
     cases: dict[tuple[int, bool, tuple[int, ...]], int] = {}
     case_of = [
         [
-            cases.setdefault((line, user == profile.author, history), len(cases))
-            for user, history in profile.known.items()
+            cases.setdefault((line, user == profile.author, profile.known[user]), len(cases))
+            for user in users[line]
         ]
         for line, profile in enumerate(profiles)
     ]
@@ -62,10 +64,7 @@ def sharer_effects(
         for version in (before, after)
     )
     effects = ((with_them - without) * directions[lines]).sum(axis=1)
-    return [
-        strongest(list(profile.known), effects[rows])
-        for profile, rows in zip(profiles, case_of, strict=True)
-    ]
+    return [strongest(names, effects[rows]) for names, rows in zip(users, case_of, strict=True)]
 
 
 def notable_replies(ids: Sequence[str], logits: Floats, gains: Floats) -> ReplyLogits:

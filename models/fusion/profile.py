@@ -1,13 +1,14 @@
 """What is known of a cascade before any model reads it."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from models.cascade import CascadeView
 from models.classes import Classes
 from models.fusion.features import shape_features
-from models.opinions import History, beliefs
+from models.opinions import History, KnownHistories, beliefs
 
 
 class Profile(Struct, frozen=True, array_like=True, gc=False):
@@ -20,7 +21,7 @@ class Profile(Struct, frozen=True, array_like=True, gc=False):
     size: int
     """How many accounts `belief` is spread over."""
     has_more_accounts: bool
-    known: dict[str, History]
+    known: KnownHistories
     belief: list[float]
     """The sum of the known accounts' beliefs in each class."""
 
@@ -37,5 +38,9 @@ def profile_of(view: CascadeView, classes: Classes, alpha: float) -> Profile:
         size=len(accounts) or view.sharers,
         has_more_accounts=view.sharers > len(accounts),
         known=view.known,
-        belief=beliefs(sorted(histories), classes, alpha).sum(axis=0).tolist(),
+        belief=summed_belief(histories, classes, alpha),
     )
+
+
+def summed_belief(histories: Iterable[History], classes: Classes, alpha: float) -> list[float]:
+    return list(beliefs(sorted(histories), classes, alpha).sum(axis=0).tolist())

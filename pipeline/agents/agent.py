@@ -8,6 +8,7 @@ from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.records import Envelope
 from pipeline.kafka.topology import Stage
+from pipeline.pace import FOR_POSTS, Patience
 
 
 class Agent(ABC):
@@ -24,8 +25,7 @@ class Agent(ABC):
     stage: ClassVar[Stage]
     size_metric: ClassVar[Gauge]
     is_repeatable: ClassVar[bool] = True
-    is_urgent: ClassVar[bool] = True
-    """Whether a new post's verdict waits for its flushes."""
+    patience: ClassVar[Patience] = FOR_POSTS
 
     def __init__(self, tables: Tables) -> None:
         self.backlog = Backlog()

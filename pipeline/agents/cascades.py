@@ -39,6 +39,8 @@ class CascadeAgent(Agent):
         self._tables = tables
         self._summaries = tables.rows("summaries", Summary)
         self._labels = tables.rows("labels", Labelled)
+        self._reshaped: set[str] = set()
+        """The cascades in the backlog that need more than their histories sent."""
 
     @property
     def size(self) -> int:
@@ -54,6 +56,7 @@ class CascadeAgent(Agent):
             elif isinstance(change, Resend):
                 for root in self._summaries:
                     self.backlog.add(root, 1, 1, cause)
+                    self._reshaped.add(root)
             elif isinstance(change, Closed):
                 if old := self._labels.pop(change.root, None):
                     labels[change.root] = Labelled(change.root, None, old.rank)
@@ -68,7 +71,11 @@ class CascadeAgent(Agent):
 
     def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:
         cascade = self._open(key)
-        if view := cascade.view():
+        is_reshaped = key in self._reshaped
+        self._reshaped.discard(key)
+        if not is_reshaped and cascade.source and (crowd := cascade.crowd()) is not None:
+            outbox.add_record(SNAPSHOTS, key, seal(crowd, cause.arrived, sequence))
+        elif view := cascade.view():
             outbox.add_record(SNAPSHOTS, key, seal(view, cause.arrived, sequence))
             if cascade.summary.sure:
                 self._summaries[key] = cascade.summary
@@ -85,23 +92,27 @@ class CascadeAgent(Agent):
         outbox: Outbox,
     ) -> None:
         root, had_source = cascade.root, cascade.source
-        count = 0
+        new_posts = new_histories = 0
         users: set[str] = set()
         for change in changes:
             if isinstance(change, Known):
-                count += cascade.set_history(change.user, change.history, version)
+                new_histories += cascade.set_history(change.user, change.history, version)
             elif (old := cascade.place(change.id, change.node)) != change.node:
                 # A source makes the whole cascade new, and so has it scored at once.
-                count += len(cascade.nodes) + 1 if change.id == root else 1
-                users.update(node.author for node in (old, change.node) if node and node.author)
-        _announce_shares(cascade, users, outbox)
+                new_posts += len(cascade.nodes) + 1 if change.id == root else 1
+                for node in (old, change.node):
+                    if node:
+                        users.add(node.author)
+        _announce_shares(cascade, users - {""}, outbox)
 
         if cascade.nodes:
             self._summaries[root] = cascade.summary
         else:
             self._summaries.pop(root, None)
-        if count and cascade.source:
-            self.backlog.add(root, count, len(cascade.nodes), cause)
+        if (new_posts or new_histories) and cascade.source:
+            self.backlog.add(root, new_posts + new_histories, len(cascade.nodes), cause)
+            if new_posts:
+                self._reshaped.add(root)
         elif had_source and not cascade.source:
             # Past the scorers, which may be behind, or without a model until snapshots expire.
             outbox.add_record(READINGS, root, seal(WITHDRAWN, cause.arrived, cause.offset))

@@ -11,6 +11,7 @@ from pipeline.backlog import Cause
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.records import Envelope, Known, Labelled, OpinionChange
 from pipeline.kafka.topology import CASCADE_INPUT, OPINIONS
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS
 
 _decode = Decoder(list[OpinionChange]).decode
 
@@ -21,7 +22,7 @@ class OpinionAgent(Agent):
     stage = OPINIONS
     size_metric = metrics.USERS
     is_repeatable = False
-    is_urgent = False
+    patience = FOR_KNOCK_ON_EFFECTS
 
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables)

@@ -1,5 +1,6 @@
 """Sends each post and label to its cascade, and closes the cascades that have long been idle."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 
 from msgspec.msgpack import Decoder
@@ -50,9 +51,11 @@ class RootAgent(Agent):
                 self._last_active[label.root] = cause.written
             return len(batch.labels)
 
-        placed = {(root, post_id): node for root, post_id, node in index.add(batch)}
-        for (root, post_id), node in placed.items():
-            outbox.batch_for(CASCADE_INPUT, root).append(Placed(root, post_id, node))
+        placed: defaultdict[str, dict[str, Placed]] = defaultdict(dict)
+        for root, post_id, node in index.add(batch):
+            placed[root][post_id] = Placed(root, post_id, node)
+        for root, changes in placed.items():
+            outbox.batch_for(CASCADE_INPUT, root).extend(changes.values())
         for holder in index.active:
             self._last_active[holder] = cause.written
         for node in index.cycles:

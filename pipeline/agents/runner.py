@@ -25,18 +25,21 @@ from aiokafka.errors import CommitFailedError
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
-from pipeline.backlog import Backlog, Cause, Rush, rest_after
+from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.cluster import Cluster, TrimmedError
 from pipeline.kafka.outbox import Outbox, Stamp
 from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
+from pipeline.pace import TICK_SECONDS, Pace
 from pipeline.state.partition import PartitionState
 
 COMMIT_SECONDS = 0.1
 CHORE_SECONDS = 2.0
 RECORDS_PER_CHORE = 1000
-KEYS_PER_SEND = 256
-CACHED_ROWS = 200_000
+# Emptying the cache is a pause, which had better be short unless the input is late anyway. Then a
+# large cache saves reads, and writes more rows to each page.
+CACHED_ROWS, CACHED_ROWS_WHEN_LATE = 100_000, 1_000_000
+LATE_SECONDS = 0.5
 
 
 @dataclass
@@ -63,7 +66,8 @@ class AgentRunner:
         self._folder = folder
         self._outbox = Outbox(cluster.sizes)
         self._pulse = pulse_of(kind.stage)
-        self._rush = Rush()
+        self._pace = Pace(kind.patience)
+        self._cached_rows = CACHED_ROWS
         self._assigned: Collection[int] | None = None
         self._partitions: dict[int, _Partition] = {}
         self._deliveries: list[Awaitable[object]] = []
@@ -104,6 +108,9 @@ class AgentRunner:
                 return
             record = unseal(value)
             cause = Cause(offset, record.arrived, time.monotonic(), written)
+            lateness = time.time() - record.arrived
+            self._pace.note_input(cause.now, lateness)
+            self._cached_rows = CACHED_ROWS_WHEN_LATE if lateness > LATE_SECONDS else CACHED_ROWS
             is_done = offset < partition.finished
             outbox = Outbox(self._cluster.sizes) if is_done else self._outbox
             with partition.state.working():
@@ -114,7 +121,6 @@ class AgentRunner:
                 partition.agent.backlog = Backlog()
                 self._pulse.beat()
             else:
-                self._rush.note(cause)
                 sender = number if self._kind.is_repeatable else None
                 await self._send(Stamp(record.arrived, offset, sender))
                 metrics.RECORDS.labels(self._stage.name).inc()
@@ -155,13 +161,13 @@ class AgentRunner:
         while await self._has_work.wait():
             async with self._turn():
                 started = time.monotonic()
-                if self._kind.is_urgent or self._rush.allows_round(started):
+                if self._pace.is_due(started):
                     for partition in self._partitions.values():
                         await self._flush(partition, started)
+                    self._pace.note_round(started, time.monotonic())
                 else:
                     self._pulse.beat()
                 ends = [(partition, partition.flushed) for partition in self._partitions.values()]
-                rest = rest_after(time.monotonic() - started)
                 deliveries, self._deliveries = self._deliveries, []
                 if not any(partition.agent.backlog for partition, _ in ends):
                     self._has_work.clear()
@@ -171,20 +177,20 @@ class AgentRunner:
                     partition.finished = end
                     self._has_progress.set()
             self._report_size()
-            await asyncio.sleep(rest)
+            await asyncio.sleep(TICK_SECONDS)
 
     async def _flush(self, partition: _Partition, now: float) -> None:
-        agent, position = partition.agent, partition.state.position
-        due = list(agent.backlog.take_due(now).items())
-        for start in range(0, len(due), KEYS_PER_SEND):
-            some = due[start : start + KEYS_PER_SEND]
-            for key, cause in some:
-                agent.flush(key, cause, position - 1, self._outbox)
-                self._limit_cache()
-            await self._send(Stamp(min(cause.arrived for _, cause in some), position - 1))
-            if start:
+        agent, sequence = partition.agent, partition.state.position - 1
+        due = agent.backlog.take_due(now)
+        stamp = Stamp(min((cause.arrived for cause in due.values()), default=0), sequence)
+        for key, cause in due.items():
+            agent.flush(key, cause, sequence, self._outbox)
+            self._limit_cache()
+            if self._outbox.is_full:
+                await self._send(stamp)
                 self._pulse.beat()
                 await asyncio.sleep(0)
+        await self._send(stamp)
 
     async def _commit(self) -> None:
         async with self._cluster.consumer(self._stage) as consumer:
@@ -211,6 +217,9 @@ class AgentRunner:
             # A worker that was paused may have committed an earlier offset.
             self._has_progress.set()
             if before == {number: p.state.position for number, p in self._partitions.items()}:
+                async with self._turn():
+                    self._cached_rows = CACHED_ROWS
+                    self._limit_cache()
                 await self._read_what_faust_left()
 
     async def _follow_assignment(self) -> None:
@@ -250,7 +259,7 @@ class AgentRunner:
 
     def _limit_cache(self) -> None:
         databases = [partition.state.database for partition in self._partitions.values()]
-        if sum(database.held for database in databases) > CACHED_ROWS:
+        if sum(database.held for database in databases) > self._cached_rows:
             for database in databases:
                 database.spill()
 

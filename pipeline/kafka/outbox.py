@@ -12,6 +12,7 @@ from pipeline.kafka.records import partition_of, seal
 from topics.catalog import Topic
 
 BATCH_BYTES = 1 << 20
+FULL_RECORDS, FULL_ITEMS = 64, 32_768
 
 
 class Stamp(NamedTuple):
@@ -27,6 +28,12 @@ class Outbox:
         self.sizes = sizes
         self._items: defaultdict[tuple[str, int], list[object]] = defaultdict(list)
         self._records: list[tuple[str, int, bytes | None, bytes]] = []
+
+    @property
+    def is_full(self) -> bool:
+        """Whether to send now. It would take more."""
+        items = sum(map(len, self._items.values()))
+        return len(self._records) >= FULL_RECORDS or items >= FULL_ITEMS
 
     def batch(self, topic: Topic, partition: int) -> list[object]:
         """The list to which to append items for a partition."""

@@ -5,11 +5,11 @@ from zlib import crc32
 import msgspec
 from msgspec import Raw, Struct
 
-from models.cascade import Node
-from models.opinions import History
+from models.cascade import CascadeView, Node
+from models.opinions import History, KnownHistories
 from pipeline.errors import UserError
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Placed(Struct, array_like=True, tag=1, gc=False):
@@ -65,7 +65,10 @@ class Close(Struct, tag=8):
 RootBatch = list[Node] | Labels | Close
 CascadeChange = Placed | Labelled | Known | Closed | Resend
 OpinionChange = Shared | Labelled
-WITHDRAWN = ("", None)
+Snapshot = CascadeView | KnownHistories | None
+"""Histories alone, if no post has changed since the last view. None is an older withdrawal."""
+ANY_MODEL = ""
+WITHDRAWN = (ANY_MODEL, None)
 """In place of a model's version and its reading: the cascade no longer has a source."""
 
 

@@ -44,7 +44,7 @@ async def replay(
         deliveries: list[asyncio.Future[object]] = []
         for due, chunk in _chunks(timeline, speed):
             await asyncio.sleep(started + due - time.monotonic())
-            earlier, deliveries = deliveries, await _send(cluster, producer, chunk)
+            earlier, deliveries = deliveries, await send_chunk(cluster, producer, chunk)
             await asyncio.gather(*earlier)
             sent += len(chunk)
             if time.monotonic() - reported > REPORT_SECONDS:
@@ -69,7 +69,7 @@ def _chunks(
     yield chunk_due, chunk
 
 
-async def _send(
+async def send_chunk(
     cluster: Cluster, producer: AIOKafkaProducer, chunk: list[Post | Label]
 ) -> list[asyncio.Future[object]]:
     """Fill Kafka's batches directly, which saves a future for each message."""

@@ -1,7 +1,7 @@
 """Decides which verdicts to publish as readings come in. It does no input or output."""
 
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, islice
 
 import msgspec
 from cachetools import LRUCache
@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from models.detector import Detector, Reading
 from models.judge import Judge, Judgement
 from models.tables import Tables
-from pipeline.backlog import Backlog, Cause, Rush
+from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.records import Envelope
 from pipeline.scoring.shelf import Shelf
 
@@ -25,17 +25,20 @@ _decode = msgspec.msgpack.Decoder(Reading).decode
 
 
 class Board:
-    """A changed cascade is judged at once; the other members of its event go by the backlog."""
+    """A cascade whose posts have changed is judged at once.
+
+    The other members of its event, and a cascade with only a new crowd, wait for a round.
+    """
 
     def __init__(
         self, detector: Detector, version: str, tables: Tables, confident: Mapping[str, str]
     ) -> None:
-        self._version = version
+        self._detector, self._version = detector, version
         self._shelf = Shelf(tables)
         self._opened: LRUCache[str, Reading] = LRUCache(OPENED_READINGS, _weight)
         self._judge = Judge(detector, self._open, confident)
         self._events = Backlog(LONGEST_WAIT)
-        self._rush = Rush()
+        self._crowds = Backlog()
         self._changed: dict[str, Cause] = {}
         self._members: dict[str, Cause] = {}
         stored = map(_decode, self._shelf.all_by(version))
@@ -44,29 +47,35 @@ class Board:
 
     @property
     def is_behind(self) -> bool:
-        """Whether the last round left verdicts that are due."""
-        return bool(self._changed or self._members)
+        """Whether the last round left members that are due."""
+        return bool(self._members)
 
     @property
     def oldest_offset(self) -> int | None:
         """The first reading whose verdicts have not all been taken."""
         causes = (*islice(self._changed.values(), 1), *self._members.values())
-        offsets = (self._events.oldest_offset, *(cause.offset for cause in causes))
+        waiting = (backlog.oldest_offset for backlog in (self._events, self._crowds))
+        offsets = (*waiting, *(cause.offset for cause in causes))
         return min((offset for offset in offsets if offset is not None), default=None)
 
     def add(self, records: Iterable[tuple[str, Envelope]], cause: Cause, is_new: bool) -> None:
         """Take in readings by root. Unless `is_new`, their verdicts are already published."""
         latest: set[str] = set()
+        reshaped: set[str] = set()
         for root, record in records:
-            if self._shelf.put(root, record, cause.written):
+            if news := self._shelf.put(root, record, cause.written):
                 self._opened.pop(root, None)
                 latest.add(root)
-                if is_new and root not in self._changed:
+                if news == "posts":
+                    reshaped.add(root)
+                if is_new and news == "crowd":
+                    self._crowds.add(root, 1, 1, cause)
+                elif is_new and root not in self._changed:
                     self._changed[root] = cause._replace(arrived=record.arrived)
-                    self._rush.note(self._changed[root])
         # What only another model has read is left out until this one reads it.
-        readings = [self._open(root) for root in latest if self._shelf.get(root, self._version)]
-        events = self._judge.update(readings, latest - {reading.id for reading in readings})
+        readings = [self._open(root) for root in reshaped if self._shelf.get(root, self._version)]
+        events = self._judge.update(readings, reshaped - {reading.id for reading in readings})
+        events.update(map(self._judge.events.event_of, latest & self._judge.roots))
         if is_new:
             for event, members in self._judge.events.members(events).items():
                 self._events.add(
@@ -81,10 +90,8 @@ class Board:
         self, now: float, with_members: bool = True
     ) -> tuple[list[Judgement], set[str], list[float]]:
         """What to publish, the verdicts to withdraw, and when each changed cascade's input came."""
-        due = self._events.take_due(now) if self._rush.allows_round(now) else {}
-        for event, members in self._judge.events.members(due).items():
-            for root in members:
-                self._members[root] = min(due[event], self._members.get(root, due[event]))
+        if with_members:
+            self._queue_members(now)
         changed = dict(islice(self._changed.items(), CHANGED_PER_ROUND))
         roots = {*changed, *islice(self._members, MEMBERS_PER_ROUND if with_members else 0)}
         for root in roots:
@@ -96,9 +103,19 @@ class Board:
         judged = (judgement.reading.id for judgement in judgements)
         return judgements, withdrawn, [changed[root].arrived for root in judged if root in changed]
 
+    def _queue_members(self, now: float) -> None:
+        due = self._events.take_due(now)
+        events = self._judge.events.members(due).items()
+        members = ((root, due[event]) for event, roots in events for root in roots)
+        for root, cause in chain(self._crowds.take_due(now).items(), members):
+            self._members[root] = min(cause, self._members.get(root, cause))
+
     def _open(self, root: str) -> Reading:
         if (reading := self._opened.get(root)) is None:
-            reading = self._opened[root] = _decode(self._shelf.get(root, self._version) or b"")
+            reading = _decode(self._shelf.get(root, self._version) or b"")
+            if (known := self._shelf.crowd_of(root)) is not None:
+                reading = self._detector.with_crowd(reading, known)
+            self._opened[root] = reading
         return reading
 
 

@@ -21,6 +21,7 @@ from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
 from pipeline.kafka.topology import PUBLISHER
 from pipeline.kafka.verdicts import latest_verdicts
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, TICK_SECONDS, Pace
 from pipeline.scoring.board import Board
 from pipeline.scoring.outlet import Outlet, open_outlet
 from pipeline.scoring.verdicts import to_verdict
@@ -28,11 +29,8 @@ from pipeline.state.partition import PartitionState
 from topics.codec import encode
 
 BATCH_SIZE = 2048
-TICK_SECONDS = 0.02
 LOOK_SECONDS = 10
 CACHED_ROWS = 2048
-# While readings keep coming, the other members of their events get a fifth of the time.
-REST_PER_ROUND = 4
 
 
 async def run_publisher(cluster: Cluster, detector: Detector, version: str, folder: Path) -> None:
@@ -81,7 +79,7 @@ class _Term:
         _, end = await self.cluster.span(state.input)
         self.published = max(self.published, state.position)
         member.seek({state.input: state.position})
-        must_revise, rested = self.published_by != self.version, 0.0
+        must_revise, pace = self.published_by != self.version, Pace(FOR_KNOCK_ON_EFFECTS)
         while not member.assigned.is_set():
             patience = IDLE_SECONDS if board.oldest_offset is None else TICK_SECONDS
             records = await member.fetch(BATCH_SIZE, patience=patience)
@@ -93,6 +91,7 @@ class _Term:
                 return
             if records:
                 await state.in_thread(partial(self._add, records, state, board))
+                pace.note_input(time.monotonic(), time.time() - unseal(records[-1].value).arrived)
             if state.position < end:
                 if records:
                     pulse_of(PUBLISHER).beat()
@@ -101,10 +100,10 @@ class _Term:
                 # Just before the committed offset, which holds back the new model's commit.
                 board.revise_all(Cause(self.published - 1, 0, 0))
                 must_revise = False
-            with_members, started = not records or time.monotonic() > rested, time.monotonic()
+            with_members = pace.is_due(started := time.monotonic(), board.is_behind)
             await self._publish(state, board, with_members)
             if with_members:
-                rested = started + (time.monotonic() - started) * (1 + REST_PER_ROUND)
+                pace.note_round(started, time.monotonic())
             oldest = board.oldest_offset
             await self._commit(state, state.position if oldest is None else oldest)
             await state.tend(self.published)
@@ -139,8 +138,8 @@ class _Term:
         verdicts = [to_verdict(judgement, self.version, state.position) for judgement in judgements]
         values = {verdict.id: encode(verdict) for verdict in verdicts} | dict.fromkeys(withdrawn)
         await self.outlet.send({root.encode(): value for root, value in values.items()})
-        if board.is_behind:
-            pulse_of(PUBLISHER).beat()
+        # Its offset can wait for a long while behind a round.
+        pulse_of(PUBLISHER).beat()
         for verdict in verdicts:
             metrics.VERDICTS.labels(verdict.label).inc()
         for arrived in arrivals:

@@ -3,6 +3,9 @@
 import asyncio
 import logging
 import time
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import attrgetter
 
 import msgspec
 import torch
@@ -14,7 +17,7 @@ from pipeline import metrics
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.group import Member, join, next_offsets
 from pipeline.kafka.outbox import Outbox, Stamp
-from pipeline.kafka.records import Envelope, Resend, seal, unseal
+from pipeline.kafka.records import ANY_MODEL, Envelope, Resend, Snapshot, seal, unseal
 from pipeline.kafka.topology import CASCADE_INPUT, READINGS, SCORER
 
 log = logging.getLogger(__name__)
@@ -25,7 +28,7 @@ BATCH_SECONDS = 5
 # The encoder's cache is emptied this often, so that no deleted text stays in it.
 CACHE_SECONDS = 600
 
-_decode = msgspec.msgpack.Decoder(CascadeView | None).decode
+_decode = msgspec.msgpack.Decoder(Snapshot).decode
 
 
 async def run_scorer(cluster: Cluster, detector: Detector, version: str) -> None:
@@ -47,15 +50,18 @@ async def run_scorer(cluster: Cluster, detector: Detector, version: str) -> None
                 expected = await _take_over(member, cluster, producer, version, has_gap=True)
                 continue
 
-            started, snapshots = time.monotonic(), _newest(records)
-            views = [view for record in snapshots.values() if (view := _decode(record.content))]
+            started, snapshots = time.monotonic(), list(newest_snapshots(records))
+            views = [view for *_, view in snapshots if isinstance(view, CascadeView)]
             readings = await asyncio.to_thread(read_within_memory, detector, views)
             fitting = int(len(records) * BATCH_SECONDS / (time.monotonic() - started))
             size = max(1, min(fitting, 2 * size, settings.batch_size))
 
-            for root, snapshot in snapshots.items():
-                reading = seal((version, readings.get(root)), snapshot.arrived, snapshot.sequence)
-                outbox.add_record(READINGS, root, reading)
+            for root, envelope, snapshot in snapshots:
+                is_view = isinstance(snapshot, CascadeView)
+                content = (version, readings[root]) if is_view else (ANY_MODEL, envelope.content)
+                outbox.add_record(
+                    READINGS, root, seal(content, envelope.arrived, envelope.sequence)
+                )
             await asyncio.gather(*await outbox.send(cluster, producer, Stamp(0)))
             await member.commit(next_offsets(records), version)
 
@@ -110,15 +116,21 @@ def _follow_on(records: list[ConsumerRecord], expected: dict[TopicPartition, int
     return True
 
 
-def _newest(records: list[ConsumerRecord]) -> dict[str, Envelope]:
-    """One snapshot per cascade, dated by the earliest input behind any of them."""
-    snapshots: dict[str, Envelope] = {}
+def newest_snapshots(records: list[ConsumerRecord]) -> Iterator[tuple[str, Envelope, Snapshot]]:
+    """Each cascade's last view and any later histories, dated by the earliest input behind them."""
+    by_root: defaultdict[str, list[Envelope]] = defaultdict(list)
     for record in records:
-        root, snapshot = record.key.decode(), unseal(record.value)
-        other = snapshots.get(root, snapshot)
-        snapshots[root] = snapshot if snapshot.sequence >= other.sequence else other
-        snapshots[root].arrived = min(snapshot.arrived, other.arrived)
-    return snapshots
+        by_root[record.key.decode()].append(unseal(record.value))
+    for root, envelopes in by_root.items():
+        envelopes.sort(key=attrgetter("sequence"))
+        arrived, found = min(envelope.arrived for envelope in envelopes), []
+        for envelope in reversed(envelopes):
+            envelope.arrived, snapshot = arrived, _decode(envelope.content)
+            if not isinstance(snapshot, dict):
+                yield root, envelope, snapshot
+                break
+            found.append((root, envelope, snapshot))
+        yield from found[:1]
 
 
 def _read(detector: Detector, views: list[CascadeView]) -> dict[str, Reading]:

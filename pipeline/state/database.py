@@ -39,8 +39,8 @@ class Database(Tables):
     def __init__(self, path: Path) -> None:
         self.path = path
         self.sql = _connect(path)
-        self.held = 0
-        """About how many rows are in memory."""
+        self.held = 0.0
+        """About how many rows are in memory. A link takes the room of a quarter."""
         self._names: set[str] = set()
         self._rows: dict[tuple[str, str], _Rows[Any]] = {}
         self._links: list[_Links] = []
@@ -198,7 +198,7 @@ class _Links(Links):
 
     def add(self, key: str, member: str) -> None:
         self._added.append((key, member))
-        self._database.held += 1
+        self._database.held += 0.25
 
     def discard(self, key: str, member: str) -> None:
         self.index()

@@ -1,6 +1,6 @@
 """The encoder's tiers and the GCN's back ends, side by side on one thread.
 
-    python benchmarks/parts.py DUMP
+    python -m benchmarks.parts DUMP
 
 DGL is timed if it is installed.
 """
@@ -64,8 +64,10 @@ def main(path: Path) -> None:
     torch.set_num_threads(1)
     settings, dump = load_settings(), read_dump(path)
     host, wanted = Host(settings.cache, torch.device("cpu")), settings.for_training().encoder
-    encoder, exact = (TextEncoder(wanted, host.cache, host.device) for _ in range(2))
-    exact._run = torch_runtime(wanted.name, host.device, torch.float32)
+    in_fp32 = torch_runtime(wanted.name, host.device, torch.float32)
+    encoder, exact = (
+        TextEncoder(wanted, host.cache, host.device, runtime=r) for r in (None, in_fp32)
+    )
     compare_tiers(dump, encoder, exact)
     torch.optim.Adam([torch.zeros(1, requires_grad=True)])  # Its first use imports a lot.
     compare_back_ends(dump, encoder, host)

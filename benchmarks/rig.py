@@ -1,12 +1,13 @@
 """One broker and one model, on which pipelines take turns."""
 
+import asyncio
 import os
 import secrets
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,21 +21,23 @@ from pipeline.dumps.dump import Dump
 from pipeline.errors import UserError
 from pipeline.kafka.client import create_topics, on_cluster
 from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.records import partition_of
 from pipeline.kafka.replay import replay
-from pipeline.kafka.verdicts import latest_verdicts
+from pipeline.kafka.verdicts import follow_verdicts, latest_verdicts
 from pipeline.processes import Child, Children, choose_port
 from pipeline.settings import Settings, load_settings
+from pipeline.state.partition import IDLE_SECONDS
 from topics.messages import Post, Verdict
 
 RUMORLINE = str(Path(sys.executable).with_name("rumorline"))
 QUIET_SHARE = 0.15
 START_SECONDS = 120
 BUSY_SECONDS = 900
-SETTLE_SECONDS = 3
+SETTLE_SECONDS = IDLE_SECONDS + 3
 
 Command = Sequence[str]
 
-_PROBE = Post("probe", "source", datetime(1990, 1, 1, tzinfo=UTC), author="probe", text="Ready?")
+_PROBE, _LONG_AGO = "probe-", datetime(1990, 1, 1, tzinfo=UTC)
 
 
 def environment(settings: Settings) -> dict[str, str]:
@@ -67,7 +70,7 @@ class Pipeline:
 
     def verdicts(self) -> dict[str, Verdict]:
         found = on_cluster(self.settings, latest_verdicts)
-        return {verdict.id: verdict for verdict in found if verdict.id != _PROBE.id}
+        return {verdict.id: verdict for verdict in found if not verdict.id.startswith(_PROBE)}
 
     def wait_until_quiet(self) -> None:
         """Watching the processes costs them nothing, and works on any stack."""
@@ -87,14 +90,26 @@ class Pipeline:
         time.sleep(SETTLE_SECONDS)
         self.wait_until_quiet()
 
-    def wait_until_ready(self) -> None:
-        self.send(Dump("probe", posts=[_PROBE]))
-        deadline = time.monotonic() + START_SECONDS
-        while not on_cluster(self.settings, latest_verdicts):
-            self.wait_until_quiet()
-            if time.monotonic() > deadline:
-                raise UserError(f"no verdict came:\n{self.log_file.read_text()[-3000:]}")
-        self.wait_until_quiet()
+    def probe(self) -> None:
+        """Send a source for each partition, and wait for their verdicts."""
+        ids = (f"{_PROBE}{secrets.token_hex(4)}" for _ in range(100))
+        by_partition = {partition_of(name, self.settings.partitions): name for name in ids}
+        posts = [Post(name, "source", _LONG_AGO, text="Ready?") for name in by_partition.values()]
+        self.send(Dump("probe", posts=posts))
+
+        async def watch(cluster: Cluster) -> None:
+            missing = set(by_partition.values())
+            async with (
+                asyncio.timeout(START_SECONDS),
+                aclosing(follow_verdicts(cluster)) as batches,
+            ):
+                while missing:
+                    missing.difference_update(verdict.id for verdict in await anext(batches))
+
+        try:
+            on_cluster(self.settings, watch)
+        except TimeoutError:
+            raise UserError(f"no verdict came:\n{self.log_file.read_text()[-3000:]}") from None
 
 
 @dataclass(frozen=True)
@@ -117,7 +132,8 @@ class Rig:
     @contextmanager
     def running(self, commands: Sequence[Command]) -> Iterator[Pipeline]:
         with self.topics() as settings, started(commands, settings) as pipeline:
-            pipeline.wait_until_ready()
+            pipeline.probe()
+            pipeline.wait_until_quiet()
             yield pipeline
 
 

@@ -151,8 +151,8 @@ class Cascade:
         )
 
     def crowd(self) -> KnownHistories | None:
-        """What histories decide of the view, with no post read. None if the view omits any post."""
-        if len(self.nodes) > MAX_VIEW_POSTS:
+        """The view's `known`, without reading the posts. None unless it has them all."""
+        if len(self.nodes) > MAX_VIEW_POSTS or not self.source:
             return None
         return {user: held[0] for user, held in self._histories.items() if held[0] != NO_HISTORY}
 

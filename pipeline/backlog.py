@@ -31,12 +31,9 @@ class Backlog:
     all. Any other is due after a wait in proportion to its size, so no last change is left out.
     """
 
-    def __init__(self, longest_wait: float = 0.5) -> None:
+    def __init__(self, longest_wait: float = 0.2) -> None:
         self._longest_wait = longest_wait
         self._entries: dict[str, _Entry] = {}
-
-    def __bool__(self) -> bool:
-        return bool(self._entries)
 
     @property
     def oldest_offset(self) -> int | None:
@@ -52,7 +49,14 @@ class Backlog:
         if 2 * entry.changes >= size:
             entry.due = cause.now
 
+    def clear(self) -> None:
+        self._entries.clear()
+
     def take_due(self, now: float) -> dict[str, Cause]:
         """Remove the keys that are due. Each comes with the cause of its first change."""
         due = [key for key, entry in self._entries.items() if entry.due <= now]
         return {key: self._entries.pop(key).first for key in due}
+
+
+def earliest(*offsets: int | None) -> int | None:
+    return min((offset for offset in offsets if offset is not None), default=None)

@@ -81,6 +81,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         implied = self.tls_ca or self.tls_cert or self.sasl_password
         return bool(implied) if self.tls is None else self.tls
 
+    @property
+    def heartbeat_seconds(self) -> float:
+        return self.session_seconds / 8
+
     def for_training(self) -> ModelSettings:
         folder = Path(self.encoder).expanduser()
         name = str(folder.resolve()) if folder.is_dir() else self.encoder

@@ -66,13 +66,14 @@ class Stage:
 
         self._on_record(topic, with_state)
 
-    async def run(self, logic: Flushing | None = None) -> None:
+    async def run(self, *rounds: Flushing) -> None:
         await self._create_topics()
         await self._app.start()
         while not self._app.crashed:
-            if logic and logic.pace.is_due(started := time.monotonic()):
-                await self._send(list(logic.flush()))
-                logic.pace.note_round(started, time.monotonic())
+            for logic in rounds:
+                if logic.pace.is_due(started := time.monotonic()):
+                    await self._send(list(logic.flush()))
+                    logic.pace.note_round(started, time.monotonic())
             await asyncio.sleep(TICK_SECONDS)
 
     @cached_property
@@ -115,7 +116,7 @@ async def main(name: str) -> None:
             await stage.run()
         case "opinions":
             stage.on_event(SHARES, (opinions := Opinions()).on_share)
-            await stage.run(opinions)
+            await stage.run(opinions.rounds)
         case "scorer":
             from benchmarks.peers.plain_scorer import Scorer  # Only this process needs torch.
 
@@ -127,7 +128,7 @@ async def main(name: str) -> None:
             stage.on_event(CHANGES, (cascades := Cascades(sends_crowds=False)).on_change)
             if name == "lean-cascades":
                 stage.on_event(POSTS.name, cascades.on_post)
-            await stage.run(cascades)
+            await stage.run(*cascades.rounds)
 
 
 if __name__ == "__main__":

@@ -7,13 +7,23 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from itertools import cycle
 
 from quixstreams import Application, State, message_context
 from quixstreams.dataframe import StreamingDataFrame
 from quixstreams.models import Deserializer, SerializationContext, Serializer, TopicConfig
 
 from benchmarks.peers import stages
-from benchmarks.peers.stages import CHANGES, SHARES, Cascades, Event, Message, Opinions, Roots
+from benchmarks.peers.stages import (
+    CHANGES,
+    SHARES,
+    Cascades,
+    Event,
+    Message,
+    Opinions,
+    Roots,
+    Rounds,
+)
 from pipeline.kafka.topology import MAX_RECORD_BYTES, SNAPSHOTS
 from pipeline.pace import TICK_SECONDS
 from pipeline.processes import collect_garbage_rarely
@@ -78,14 +88,14 @@ class Stage:
 
         return records.apply(with_state, stateful=True, expand=True, metadata=True)
 
-    def flush_in_background(self, logic: Cascades | Opinions) -> None:
+    def flush_in_background(self, *rounds: Rounds) -> None:
         """Quix has no timers."""
-        threading.Thread(target=self._keep_flushing, args=[logic], daemon=True).start()
+        threading.Thread(target=self._keep_flushing, args=rounds, daemon=True).start()
 
-    def _keep_flushing(self, logic: Cascades | Opinions) -> None:
+    def _keep_flushing(self, *rounds: Rounds) -> None:
         with self.app.get_producer() as producer:
-            while True:
-                time.sleep(TICK_SECONDS)
+            for logic in cycle(rounds):
+                time.sleep(TICK_SECONDS / len(rounds))
                 if logic.pace.is_due(started := time.monotonic()):
                     with self._lock:
                         for topic, key, value, arrived in logic.flush():
@@ -115,13 +125,13 @@ def add_cascades(stage: Stage, is_lean: bool) -> None:
     else:
         stage.write(stage.handle(records, cascades.on_change), SHARES)
     stage.write(stage.read(LABELS.name).apply(stages.on_label, expand=True), SHARES)
-    stage.flush_in_background(cascades)
+    stage.flush_in_background(*cascades.rounds)
 
 
 def add_opinions(stage: Stage) -> None:
     opinions = Opinions()
     stage.handle(stage.read(SHARES), opinions.on_share)
-    stage.flush_in_background(opinions)
+    stage.flush_in_background(opinions.rounds)
 
 
 def main(name: str) -> None:

@@ -7,6 +7,7 @@ They keep no dead letters, close no cascade and withdraw no verdict.
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec.msgpack import Decoder, encode
@@ -26,7 +27,7 @@ from pipeline.kafka.records import (
 )
 from pipeline.kafka.topology import SNAPSHOTS
 from pipeline.nodes import to_node
-from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Pace
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Pace, Patience
 from topics.codec import decode_label, decode_post
 
 CHANGES, SHARES = "peer-changes", "peer-shares"
@@ -73,6 +74,19 @@ class Journals(Generic[_State]):
         return self._apply(self.states[key], change)
 
 
+class Rounds:
+    """A backlog, and the pace at which `flush` is called for its keys."""
+
+    def __init__(
+        self, patience: Patience, flush: Callable[[str, Cause], Iterator[Message]]
+    ) -> None:
+        self.backlog, self.pace, self._flush = Backlog(), Pace(patience), flush
+
+    def flush(self) -> Iterator[Message]:
+        for key, cause in self.backlog.take_due(time.monotonic()).items():
+            yield from self._flush(key, cause)
+
+
 class Roots:
     """Keyed by the input's partition, since `posts` takes any key."""
 
@@ -91,9 +105,9 @@ class Cascades:
     def __init__(self, sends_crowds: bool) -> None:
         """`sends_crowds` is for our scorer, which takes histories without the posts."""
         self._journals = Journals(Cascade, _change_cascade, Placed | Known)
-        self._backlog, self.pace = Backlog(), Pace(FOR_POSTS)
-        self._sends_crowds = sends_crowds
-        self._reshaped: set[str] = set()
+        self._posts = Rounds(FOR_POSTS, self._snapshot)
+        self._crowds = Rounds(FOR_KNOCK_ON_EFFECTS, partial(self._snapshot, as_crowd=sends_crowds))
+        self.rounds = self._posts, self._crowds
 
     def on_change(self, event: Event) -> list[Message]:
         return self._change(_decode_cascade_change(event.value), event)
@@ -103,23 +117,19 @@ class Cascades:
         node = to_node(decode_post(event.value))
         return self._change(Placed(node.root, node.id, node), event)
 
-    def flush(self) -> Iterator[Message]:
-        for root, cause in self._backlog.take_due(time.monotonic()).items():
-            cascade = self._journals.states[root]
-            crowd = cascade.crowd() if self._sends_crowds and root not in self._reshaped else None
-            self._reshaped.discard(root)
-            if cascade.source:
-                snapshot = cascade.view() if crowd is None else crowd
-                record = seal(snapshot, cause.arrived, time.time_ns())
-                yield Message(SNAPSHOTS.name, root, record, time.time())
+    def _snapshot(self, root: str, cause: Cause, as_crowd: bool = False) -> Iterator[Message]:
+        cascade = self._journals.states[root]
+        if cascade.source:
+            crowd = cascade.crowd() if as_crowd else None
+            record = seal(cascade.view() if crowd is None else crowd, cause.arrived, time.time_ns())
+            yield Message(SNAPSHOTS.name, root, record, time.time())
 
     def _change(self, change: Placed | Known, event: Event) -> list[Message]:
         root, messages = change.root, []
         users, cascade = self._journals.apply(root, change, event), self._journals.states[root]
-        cause = noted(event.arrived, self.pace)
-        self._backlog.add(root, 1, len(cascade.nodes), cause)
-        if isinstance(change, Placed):
-            self._reshaped.add(root)
+        cause = noted(event.arrived, self._posts.pace, self._crowds.pace)
+        rounds = self._posts if isinstance(change, Placed) else self._crowds
+        rounds.backlog.add(root, 1, len(cascade.nodes), cause)
         for user in users:
             sides = ([user], []) if user in cascade.sharers else ([], [user])
             messages.append(
@@ -133,20 +143,20 @@ class Opinions:
 
     def __init__(self) -> None:
         self._journals = Journals(lambda _: ShareLedger(), _change_ledger, OpinionChange)
-        self._backlog, self.pace = Backlog(), Pace(FOR_KNOCK_ON_EFFECTS)
+        self.rounds = Rounds(FOR_KNOCK_ON_EFFECTS, self._tell)
 
     def on_share(self, event: Event) -> list[Message]:
-        cause = noted(event.arrived, self.pace)
+        cause = noted(event.arrived, self.rounds.pace)
         for user in self._journals.apply(event.key, _decode_opinion_change(event.value), event):
-            self._backlog.add(user, 1, len(self._journals.states[event.key].shared_by(user)), cause)
+            shares = len(self._journals.states[event.key].shared_by(user))
+            self.rounds.backlog.add(user, 1, shares, cause)
         return []
 
-    def flush(self) -> Iterator[Message]:
-        for user, cause in self._backlog.take_due(time.monotonic()).items():
-            ledger = self._journals.states[_bucket(user)]
-            for root in ledger.shared_by(user):
-                known = Known(root, user, ledger.history(user, root))
-                yield Message(CHANGES, root, encode(known), cause.arrived)
+    def _tell(self, user: str, cause: Cause) -> Iterator[Message]:
+        ledger = self._journals.states[_bucket(user)]
+        for root in ledger.shared_by(user):
+            known = Known(root, user, ledger.history(user, root))
+            yield Message(CHANGES, root, encode(known), cause.arrived)
 
 
 def on_label(value: bytes) -> list[Message]:
@@ -155,9 +165,10 @@ def on_label(value: bytes) -> list[Message]:
     return [Message(SHARES, str(bucket), change, time.time()) for bucket in range(BUCKETS)]
 
 
-def noted(arrived: float, pace: Pace) -> Cause:
+def noted(arrived: float, *paces: Pace) -> Cause:
     cause = Cause(0, arrived, time.monotonic(), time.time())
-    pace.note_input(cause.now, cause.written - arrived)
+    for pace in paces:
+        pace.note_input(cause.now, cause.written - arrived)
     return cause
 
 

@@ -4,11 +4,11 @@ from typing import ClassVar
 from prometheus_client import Gauge
 
 from models.tables import Tables
-from pipeline.backlog import Backlog, Cause
+from pipeline.backlog import Backlog, Cause, earliest
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.records import Envelope
 from pipeline.kafka.topology import Stage
-from pipeline.pace import FOR_POSTS, Patience
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Patience
 
 
 class Agent(ABC):
@@ -25,16 +25,20 @@ class Agent(ABC):
     stage: ClassVar[Stage]
     size_metric: ClassVar[Gauge]
     is_repeatable: ClassVar[bool] = True
-    patience: ClassVar[Patience] = FOR_POSTS
 
     def __init__(self, tables: Tables) -> None:
-        self.backlog = Backlog()
+        self.backlogs = {FOR_POSTS: Backlog(), FOR_KNOCK_ON_EFFECTS: Backlog()}
         self._sequences = tables.rows("sequences", int)
 
     @property
     @abstractmethod
     def size(self) -> int:
         """This partition's part of `size_metric`."""
+
+    @property
+    def oldest_offset(self) -> int | None:
+        """The first input offset whose work is not done."""
+        return earliest(*(backlog.oldest_offset for backlog in self.backlogs.values()))
 
     def receive(self, record: Envelope, cause: Cause, outbox: Outbox) -> int:
         """Returns the number of changes in the record."""
@@ -46,10 +50,12 @@ class Agent(ABC):
 
     @abstractmethod
     def apply(self, record: Envelope, cause: Cause, outbox: Outbox) -> int:
-        """Costly output goes to the backlog instead of the outbox."""
+        """Costly output goes to a backlog instead of the outbox."""
 
-    def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:  # noqa: B027
-        """Send the present state of a key from the backlog."""
+    def flush(  # noqa: B027
+        self, patience: Patience, key: str, cause: Cause, sequence: int, outbox: Outbox
+    ) -> None:
+        """Send the present state of a key from that backlog."""
 
     def expire(self, before: float, outbox: Outbox) -> None:  # noqa: B027
         """Ask itself to drop what has been idle since then. The clock must not change state."""

@@ -11,7 +11,7 @@ from faust.types.auth import CredentialsT
 
 from pipeline.agents.agent import Agent
 from pipeline.agents.runner import AgentRunner
-from pipeline.kafka.cluster import HEARTBEAT_SECONDS, Cluster
+from pipeline.kafka.cluster import Cluster
 
 
 async def run_agent(kind: type[Agent], cluster: Cluster, folder: Path) -> None:
@@ -68,7 +68,7 @@ def _make_app(group: str, cluster: Cluster, folder: Path) -> faust.App:
         topic_disable_leader=True,
         table_standby_replicas=0,
         broker_session_timeout=cluster.settings.session_seconds,
-        broker_heartbeat_interval=HEARTBEAT_SECONDS,
+        broker_heartbeat_interval=cluster.settings.heartbeat_seconds,
         # `serve` decides when a slow stage has stalled.
         broker_max_poll_interval=86_400,
         broker_max_poll_records=16,

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec.msgpack import Decoder
 
-from models.cascade import Cascade, Summary
+from models.cascade import Cascade, Node, Summary
 from models.tables import Tables
 from pipeline import metrics
 from pipeline.agents.agent import Agent
@@ -24,6 +24,7 @@ from pipeline.kafka.records import (
     seal,
 )
 from pipeline.kafka.topology import CASCADES, OPINION_INPUT, READINGS, SNAPSHOTS
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Patience
 
 USERS_PER_MESSAGE = 1000
 
@@ -39,8 +40,6 @@ class CascadeAgent(Agent):
         self._tables = tables
         self._summaries = tables.rows("summaries", Summary)
         self._labels = tables.rows("labels", Labelled)
-        self._reshaped: set[str] = set()
-        """The cascades in the backlog that need more than their histories sent."""
 
     @property
     def size(self) -> int:
@@ -55,8 +54,7 @@ class CascadeAgent(Agent):
                 by_root[change.root].append(change)
             elif isinstance(change, Resend):
                 for root in self._summaries:
-                    self.backlog.add(root, 1, 1, cause)
-                    self._reshaped.add(root)
+                    self.backlogs[FOR_POSTS].add(root, 1, 1, cause)
             elif isinstance(change, Closed):
                 if old := self._labels.pop(change.root, None):
                     labels[change.root] = Labelled(change.root, None, old.rank)
@@ -69,11 +67,11 @@ class CascadeAgent(Agent):
             outbox.batch(OPINION_INPUT, partition).extend(labels.values())
         return len(changes)
 
-    def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:
+    def flush(
+        self, patience: Patience, key: str, cause: Cause, sequence: int, outbox: Outbox
+    ) -> None:
         cascade = self._open(key)
-        is_reshaped = key in self._reshaped
-        self._reshaped.discard(key)
-        if not is_reshaped and cascade.source and (crowd := cascade.crowd()) is not None:
+        if patience is FOR_KNOCK_ON_EFFECTS and (crowd := cascade.crowd()) is not None:
             outbox.add_record(SNAPSHOTS, key, seal(crowd, cause.arrived, sequence))
         elif view := cascade.view():
             outbox.add_record(SNAPSHOTS, key, seal(view, cause.arrived, sequence))
@@ -93,27 +91,24 @@ class CascadeAgent(Agent):
     ) -> None:
         root, had_source = cascade.root, cascade.source
         new_posts = new_histories = 0
-        users: set[str] = set()
+        posts: list[Node | None] = []
         for change in changes:
             if isinstance(change, Known):
                 new_histories += cascade.set_history(change.user, change.history, version)
             elif (old := cascade.place(change.id, change.node)) != change.node:
                 # A source makes the whole cascade new, and so has it scored at once.
                 new_posts += len(cascade.nodes) + 1 if change.id == root else 1
-                for node in (old, change.node):
-                    if node:
-                        users.add(node.author)
-        _announce_shares(cascade, users - {""}, outbox)
+                posts += old, change.node
+        _announce_shares(cascade, {post.author for post in posts if post and post.author}, outbox)
 
         if cascade.nodes:
             self._summaries[root] = cascade.summary
         else:
             self._summaries.pop(root, None)
-        if (new_posts or new_histories) and cascade.source:
-            self.backlog.add(root, new_posts + new_histories, len(cascade.nodes), cause)
-            if new_posts:
-                self._reshaped.add(root)
-        elif had_source and not cascade.source:
+        for patience, count in ((FOR_POSTS, new_posts), (FOR_KNOCK_ON_EFFECTS, new_histories)):
+            if count and cascade.source:
+                self.backlogs[patience].add(root, count, len(cascade.nodes), cause)
+        if had_source and not cascade.source:
             # Past the scorers, which may be behind, or without a model until snapshots expire.
             outbox.add_record(READINGS, root, seal(WITHDRAWN, cause.arrived, cause.offset))
 

@@ -18,7 +18,7 @@ from topics.codec import MessageError, decode_label, decode_post, encode
 from topics.messages import DeadLetter
 
 BATCH_SIZE = 4096
-BATCH_DEADLINE = 0.02
+BATCH_DEADLINE = 0.1
 KEPT_BYTES = 1 << 20
 
 

@@ -11,7 +11,7 @@ from pipeline.backlog import Cause
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.records import Envelope, Known, Labelled, OpinionChange
 from pipeline.kafka.topology import CASCADE_INPUT, OPINIONS
-from pipeline.pace import FOR_KNOCK_ON_EFFECTS
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, Patience
 
 _decode = Decoder(list[OpinionChange]).decode
 
@@ -22,7 +22,6 @@ class OpinionAgent(Agent):
     stage = OPINIONS
     size_metric = metrics.USERS
     is_repeatable = False
-    patience = FOR_KNOCK_ON_EFFECTS
 
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables)
@@ -53,12 +52,14 @@ class OpinionAgent(Agent):
                 alone.append((user, root))
 
         for user in moved:
-            self.backlog.add(user, 1, len(ledger.shared_by(user)), cause)
+            self.backlogs[FOR_KNOCK_ON_EFFECTS].add(user, 1, len(ledger.shared_by(user)), cause)
         for user, root in alone:
             self._tell(root, user, outbox)
         return len(changes)
 
-    def flush(self, key: str, cause: Cause, sequence: int, outbox: Outbox) -> None:
+    def flush(
+        self, patience: Patience, key: str, cause: Cause, sequence: int, outbox: Outbox
+    ) -> None:
         for root in self._ledger.shared_by(key):
             self._tell(root, key, outbox)
 

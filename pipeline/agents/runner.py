@@ -4,7 +4,7 @@ A record's offset is committed only when, in this order:
 
 1. the agent has applied it;
 2. its direct output is in Kafka;
-3. every key that it put in the backlog has been flushed, and that output is in Kafka.
+3. every key that it put in a backlog has been flushed, and that output is in Kafka.
 
 A partition that is taken over starts from its checkpoint. The records from there to the committed
 offset are applied in silence, and those after it produce their output again.
@@ -25,20 +25,20 @@ from aiokafka.errors import CommitFailedError
 
 from pipeline import metrics
 from pipeline.agents.agent import Agent
-from pipeline.backlog import Backlog, Cause
+from pipeline.backlog import Cause
 from pipeline.kafka.cluster import Cluster, TrimmedError
 from pipeline.kafka.outbox import Outbox, Stamp
 from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
-from pipeline.pace import TICK_SECONDS, Pace
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, TICK_SECONDS, Pace, Patience
 from pipeline.state.partition import PartitionState
 
-COMMIT_SECONDS = 0.1
+COMMIT_SECONDS = 0.2
 CHORE_SECONDS = 2.0
 RECORDS_PER_CHORE = 1000
-# Emptying the cache is a pause, which had better be short unless the input is late anyway. Then a
-# large cache saves reads, and writes more rows to each page.
-CACHED_ROWS, CACHED_ROWS_WHEN_LATE = 100_000, 1_000_000
+# On time, changes are written with each chore, so that no pause is long. When the input is late
+# anyway, they gather in a larger cache, which saves reads and brings more rows to each page.
+CACHED_ROWS, CACHED_ROWS_WHEN_LATE = 200_000, 1_000_000
 LATE_SECONDS = 0.5
 
 
@@ -52,7 +52,7 @@ class _Partition:
     @property
     def flushed(self) -> int:
         """What `finished` will be, once the output so far is delivered."""
-        oldest = self.agent.backlog.oldest_offset
+        oldest = self.agent.oldest_offset
         return self.state.position if oldest is None else oldest
 
 
@@ -66,8 +66,8 @@ class AgentRunner:
         self._folder = folder
         self._outbox = Outbox(cluster.sizes)
         self._pulse = pulse_of(kind.stage)
-        self._pace = Pace(kind.patience)
-        self._cached_rows = CACHED_ROWS
+        self._paces = [Pace(FOR_POSTS), Pace(FOR_KNOCK_ON_EFFECTS)]
+        self._is_late = False
         self._assigned: Collection[int] | None = None
         self._partitions: dict[int, _Partition] = {}
         self._deliveries: list[Awaitable[object]] = []
@@ -109,8 +109,9 @@ class AgentRunner:
             record = unseal(value)
             cause = Cause(offset, record.arrived, time.monotonic(), written)
             lateness = time.time() - record.arrived
-            self._pace.note_input(cause.now, lateness)
-            self._cached_rows = CACHED_ROWS_WHEN_LATE if lateness > LATE_SECONDS else CACHED_ROWS
+            for pace in self._paces:
+                pace.note_input(cause.now, lateness)
+            self._is_late = lateness > LATE_SECONDS
             is_done = offset < partition.finished
             outbox = Outbox(self._cluster.sizes) if is_done else self._outbox
             with partition.state.working():
@@ -118,7 +119,8 @@ class AgentRunner:
                 self._limit_cache()
             partition.state.position += 1
             if is_done:
-                partition.agent.backlog = Backlog()
+                for backlog in partition.agent.backlogs.values():
+                    backlog.clear()
                 self._pulse.beat()
             else:
                 sender = number if self._kind.is_repeatable else None
@@ -160,16 +162,16 @@ class AgentRunner:
         """Flush the keys that are due, and note which records are finished."""
         while await self._has_work.wait():
             async with self._turn():
-                started = time.monotonic()
-                if self._pace.is_due(started):
+                for pace in self._paces:
+                    if not pace.is_due(started := time.monotonic()):
+                        self._pulse.beat()
+                        continue
                     for partition in self._partitions.values():
-                        await self._flush(partition, started)
-                    self._pace.note_round(started, time.monotonic())
-                else:
-                    self._pulse.beat()
+                        await self._flush(partition, pace.patience, started)
+                    pace.note_round(started, time.monotonic())
                 ends = [(partition, partition.flushed) for partition in self._partitions.values()]
                 deliveries, self._deliveries = self._deliveries, []
-                if not any(partition.agent.backlog for partition, _ in ends):
+                if all(partition.agent.oldest_offset is None for partition, _ in ends):
                     self._has_work.clear()
             await asyncio.gather(*deliveries)
             for partition, end in ends:
@@ -179,12 +181,12 @@ class AgentRunner:
             self._report_size()
             await asyncio.sleep(TICK_SECONDS)
 
-    async def _flush(self, partition: _Partition, now: float) -> None:
+    async def _flush(self, partition: _Partition, patience: Patience, now: float) -> None:
         agent, sequence = partition.agent, partition.state.position - 1
-        due = agent.backlog.take_due(now)
+        due = agent.backlogs[patience].take_due(now)
         stamp = Stamp(min((cause.arrived for cause in due.values()), default=0), sequence)
         for key, cause in due.items():
-            agent.flush(key, cause, sequence, self._outbox)
+            agent.flush(patience, key, cause, sequence, self._outbox)
             self._limit_cache()
             if self._outbox.is_full:
                 await self._send(stamp)
@@ -213,13 +215,12 @@ class AgentRunner:
                 await self._follow_assignment()
             async with self._turn():
                 for partition in self._partitions.values():
+                    if not self._is_late:
+                        partition.state.database.write()
                     await partition.state.tend(partition.finished)
             # A worker that was paused may have committed an earlier offset.
             self._has_progress.set()
             if before == {number: p.state.position for number, p in self._partitions.items()}:
-                async with self._turn():
-                    self._cached_rows = CACHED_ROWS
-                    self._limit_cache()
                 await self._read_what_faust_left()
 
     async def _follow_assignment(self) -> None:
@@ -259,7 +260,8 @@ class AgentRunner:
 
     def _limit_cache(self) -> None:
         databases = [partition.state.database for partition in self._partitions.values()]
-        if sum(database.held for database in databases) > self._cached_rows:
+        limit = CACHED_ROWS_WHEN_LATE if self._is_late else CACHED_ROWS
+        if sum(database.held for database in databases) > limit:
             for database in databases:
                 database.spill()
 

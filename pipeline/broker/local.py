@@ -46,6 +46,7 @@ offsets.topic.replication.factor=1
 transaction.state.log.num.partitions=1
 transaction.state.log.replication.factor=1
 transaction.state.log.min.isr=1
+metadata.max.idle.interval.ms=0
 log.cleaner.dedupe.buffer.size=33554432
 """
 

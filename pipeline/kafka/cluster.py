@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
+from aiokafka.consumer.fetcher import Fetcher
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from aiokafka.structs import OffsetAndMetadata
 
@@ -20,9 +21,14 @@ from topics.catalog import Topic
 
 _Answer = TypeVar("_Answer")
 
-HEARTBEAT_SECONDS = 0.5
 RETRY_SECONDS = 60
 STOP_SECONDS = 3
+MEMBER_FETCH_MS = 1500
+
+# If a partition's records lie unread for 0.1 s, aiokafka fetches the other partitions without it,
+# and where those are quiet, the busy one then waits out that whole fetch. Neither aiokafka's
+# consumer nor Faust passes this option on.
+Fetcher.__init__.__kwdefaults__["prefetch_backoff"] = 60
 
 
 class TrimmedError(Exception):
@@ -99,7 +105,10 @@ class Cluster:
             auto_offset_reset=reset,
             isolation_level=isolation,
             session_timeout_ms=int(self.settings.session_seconds * 1000),
-            heartbeat_interval_ms=int(HEARTBEAT_SECONDS * 1000),
+            heartbeat_interval_ms=int(self.settings.heartbeat_seconds * 1000),
+            # These two only set how often a quiet consumer wakes.
+            fetch_max_wait_ms=MEMBER_FETCH_MS if stage else 500,
+            consumer_timeout_ms=MEMBER_FETCH_MS,
             # `serve` decides when a slow stage has stalled.
             max_poll_interval_ms=86_400_000,
         )

@@ -16,6 +16,8 @@ from pipeline.kafka.topology import Stage
 
 IDLE_SECONDS = 1.0
 BATCH_BYTES = 32 << 20
+# After a fetch this small, a pause lets the next bring more for the same cost.
+TRICKLE_BYTES = 512 << 10
 
 
 class Member(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -53,8 +55,11 @@ class Member(ConsumerRebalanceListener):  # type: ignore[misc]
         """Wait `patience` seconds for a record, then up to `deadline` more for `size` of them."""
         records = await self._poll(size, patience)
         due, room = time.monotonic() + deadline, BATCH_BYTES - _bytes(records)
+        more = records
         while 0 < len(records) < size and room > 0 and (left := due - time.monotonic()) > 0:
-            more = await self._poll(size - len(records), left)
+            if _bytes(more) < TRICKLE_BYTES:
+                await asyncio.sleep(min(left, deadline / 3))
+            more = await self._poll(size - len(records), max(0, due - time.monotonic()))
             records += more
             room -= _bytes(more)
         metrics.RECORDS.labels(self.stage.name).inc(len(records))

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from models.detector import Detector, Reading
 from models.judge import Judge, Judgement
 from models.tables import Tables
-from pipeline.backlog import Backlog, Cause
+from pipeline.backlog import Backlog, Cause, earliest
 from pipeline.kafka.records import Envelope
 from pipeline.scoring.shelf import Shelf
 
@@ -17,7 +17,8 @@ from pipeline.scoring.shelf import Shelf
 LONGEST_WAIT = 30.0
 # Per round, so that a large event does not hold up a cascade that has just changed.
 CHANGED_PER_ROUND = 2048
-MEMBERS_PER_ROUND = 1024
+MEMBERS_PER_ROUND = 256
+LOADED_AT_ONCE = 1024
 # In accounts, of about 100 bytes. The rest of a reading counts as 50.
 OPENED_READINGS = 400_000
 
@@ -40,23 +41,27 @@ class Board:
         self._events = Backlog(LONGEST_WAIT)
         self._crowds = Backlog()
         self._changed: dict[str, Cause] = {}
-        self._members: dict[str, Cause] = {}
+        self._sweep: dict[str, None] = {}
+        """The members and crowds that were due, and that rounds have yet to reach."""
+        self._sweep_offset: int | None = None
         stored = map(_decode, self._shelf.all_by(version))
-        while readings := list(islice(stored, MEMBERS_PER_ROUND)):
+        while readings := list(islice(stored, LOADED_AT_ONCE)):
             self._judge.update(readings)
 
     @property
     def is_behind(self) -> bool:
         """Whether the last round left members that are due."""
-        return bool(self._members)
+        return bool(self._sweep)
 
     @property
     def oldest_offset(self) -> int | None:
         """The first reading whose verdicts have not all been taken."""
-        causes = (*islice(self._changed.values(), 1), *self._members.values())
-        waiting = (backlog.oldest_offset for backlog in (self._events, self._crowds))
-        offsets = (*waiting, *(cause.offset for cause in causes))
-        return min((offset for offset in offsets if offset is not None), default=None)
+        return earliest(
+            next((cause.offset for cause in self._changed.values()), None),
+            self._sweep_offset if self._sweep else None,
+            self._events.oldest_offset,
+            self._crowds.oldest_offset,
+        )
 
     def add(self, records: Iterable[tuple[str, Envelope]], cause: Cause, is_new: bool) -> None:
         """Take in readings by root. Unless `is_new`, their verdicts are already published."""
@@ -82,20 +87,20 @@ class Board:
                     event, sum(root in latest for root in members), len(members), cause
                 )
 
-    def revise_all(self, cause: Cause) -> None:
+    def revise_all(self, offset: int) -> None:
         """For a model that is new, and so has published none of what it has read."""
-        self._members = dict.fromkeys(self._judge.roots, cause)
+        self._sweep, self._sweep_offset = dict.fromkeys(self._judge.roots), offset
 
     def take(
         self, now: float, with_members: bool = True
     ) -> tuple[list[Judgement], set[str], list[float]]:
         """What to publish, the verdicts to withdraw, and when each changed cascade's input came."""
-        if with_members:
-            self._queue_members(now)
+        if with_members and not self._sweep:
+            self._start_sweep(now)
         changed = dict(islice(self._changed.items(), CHANGED_PER_ROUND))
-        roots = {*changed, *islice(self._members, MEMBERS_PER_ROUND if with_members else 0)}
+        roots = {*changed, *islice(self._sweep, MEMBERS_PER_ROUND if with_members else 0)}
         for root in roots:
-            self._members.pop(root, None)
+            self._sweep.pop(root, None)
         for root in changed:
             del self._changed[root]
         withdrawn = {root for root in changed if root not in self._shelf}
@@ -103,12 +108,10 @@ class Board:
         judged = (judgement.reading.id for judgement in judgements)
         return judgements, withdrawn, [changed[root].arrived for root in judged if root in changed]
 
-    def _queue_members(self, now: float) -> None:
-        due = self._events.take_due(now)
-        events = self._judge.events.members(due).items()
-        members = ((root, due[event]) for event, roots in events for root in roots)
-        for root, cause in chain(self._crowds.take_due(now).items(), members):
-            self._members[root] = min(cause, self._members.get(root, cause))
+    def _start_sweep(self, now: float) -> None:
+        self._sweep_offset = earliest(self._events.oldest_offset, self._crowds.oldest_offset)
+        events = self._judge.events.members(self._events.take_due(now))
+        self._sweep = dict.fromkeys(chain(*events.values(), self._crowds.take_due(now)))
 
     def _open(self, root: str) -> Reading:
         if (reading := self._opened.get(root)) is None:

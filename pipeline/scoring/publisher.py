@@ -98,7 +98,7 @@ class _Term:
                 continue
             if must_revise:
                 # Just before the committed offset, which holds back the new model's commit.
-                board.revise_all(Cause(self.published - 1, 0, 0))
+                board.revise_all(self.published - 1)
                 must_revise = False
             with_members = pace.is_due(started := time.monotonic(), board.is_behind)
             await self._publish(state, board, with_members)

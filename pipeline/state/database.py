@@ -65,12 +65,17 @@ class Database(Tables):
             values = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
             self.sql.execute(f"REPLACE INTO {name} VALUES {values}", [*chain.from_iterable(some)])
 
-    def spill(self, then: str = "") -> None:
-        """Write every change to the file and empty the cache. `then` is SQL to run afterwards."""
+    def write(self) -> None:
         for links in self._links:
             links.index()
         for _, rows in sorted(self._rows.items()):
-            rows.spill()
+            rows.write()
+
+    def spill(self, then: str = "") -> None:
+        """Write every change to the file and empty the cache. `then` is SQL to run afterwards."""
+        self.write()
+        for rows in self._rows.values():
+            rows.forget()
         self._rows = {place: rows for place, rows in self._rows.items() if not place[1]}
         self.held = 0
         self.sql.executescript(f"{then}; BEGIN")
@@ -163,7 +168,7 @@ class _Rows(MutableMapping[str, _Value]):
 
     def items(self) -> Iterator[tuple[str, _Value]]:  # type: ignore[override]
         if not self._is_whole:
-            self._write()
+            self.write()
             stored = ((key, self._decode(value)) for key, value in self._select("key, value"))
             if self._size > CACHED_GROUP:
                 return stored
@@ -171,11 +176,12 @@ class _Rows(MutableMapping[str, _Value]):
             self._database.held += self._size
         return ((key, value) for key, value in self._held.items() if value is not None)
 
-    def spill(self) -> None:
-        self._write()
+    def forget(self) -> None:
         self._held, self._is_whole = {}, not self._size
 
-    def _write(self) -> None:
+    def write(self) -> None:
+        if not self._changed:
+            return
         # In order of key, so that each page of the file is visited once.
         keys, changed, group = sorted(self._changed), self._changed, self._group
         kept = [(group, key, _encode(value)) for key in keys if (value := changed[key]) is not None]

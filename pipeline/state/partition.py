@@ -34,7 +34,8 @@ log = logging.getLogger(__name__)
 
 _Result = TypeVar("_Result")
 
-SPILL_SECONDS = 30
+# A partition that has been idle this long writes and empties its cache.
+IDLE_SECONDS = 10
 # A checkpoint is due when recovery would take this long, and ten times what the last one took.
 REPLAY_SECONDS = 10
 RETRY_SECONDS = 5
@@ -52,7 +53,7 @@ class PartitionState:
         place = TopicPartition(cluster.name(CHECKPOINTS[source]), number)
         self._checkpoints = Checkpoints(cluster, place, self._beat)
         self._vacuumed = self._work = self._cost = self._retry = 0.0
-        self._spilled = time.monotonic()
+        self._worked = time.monotonic()
         self._is_owed = False
         """Whether the last vacuum has yet to reach a checkpoint."""
         self._frozen_at: int | None = None
@@ -87,6 +88,7 @@ class PartitionState:
         started = time.thread_time()
         yield
         self._work += time.thread_time() - started
+        self._worked = time.monotonic()
 
     async def in_thread(self, job: Callable[[], _Result], is_long: bool = False) -> _Result:
         """Use the database off the event loop. A job that `is_long` counts as progress."""
@@ -118,9 +120,8 @@ class PartitionState:
             if self._is_owed or self._work > max(REPLAY_SECONDS, 10 * self._cost):
                 self.database.freeze()
                 self._frozen_at = self.position
-        if now - self._spilled > SPILL_SECONDS:
+        if self.database.held and now - self._worked > IDLE_SECONDS:
             self.database.spill()
-            self._spilled = now
         self._report_size(self.database.path.stat().st_size)
 
     def discard(self) -> None:

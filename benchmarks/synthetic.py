@@ -7,7 +7,11 @@ from models.cascade import Node
 from models.classes import FOUR_CLASSES
 from models.corpus import Corpus, assemble
 
-_WORDS = ["police", "say", "the", "bridge", "is", "closed", "after", "a", "report", "of", "smoke", "near", "town", "hall", "but", "no", "one", "has", "confirmed", "it", "and", "people", "ask", "for", "any", "source", "or", "photo", "since", "this", "story", "seems", "false", "today"]
+_PHRASE = (
+    "police say the bridge is closed after a report of smoke near town hall but no one has "
+    "confirmed it and people ask for any source or photo since this story seems false today"
+)
+_WORDS = _PHRASE.split()
 
 
 def make_corpus(cascades: int, seed: int) -> Corpus:

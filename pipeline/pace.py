@@ -1,5 +1,6 @@
 """How often a stage works off a backlog. A longer rest gathers more changes into each round."""
 
+from math import inf
 from typing import NamedTuple
 
 TICK_SECONDS = 0.02
@@ -25,8 +26,10 @@ class Pace:
     a geometric series of rounds, and does little that later input would redo. A lull ends both.
     """
 
-    def __init__(self, patience: Patience) -> None:
+    def __init__(self, patience: Patience, stall_seconds: float = inf) -> None:
         self.patience = patience
+        # No offset is committed meanwhile, which must not look like a stall.
+        self._longest_delay = min(patience.longest_delay, stall_seconds / 10)
         self._lateness = self._first_input = self._last_input = 0.0
         self._round_started = self._round_ended = 0.0
 
@@ -44,7 +47,7 @@ class Pace:
         """What the last round left unfinished has already had its delay."""
         patience, cost = self.patience, self._round_ended - self._round_started
         delay = self._lateness * patience.delay_per_lateness
-        delay = min(max(delay, patience.shortest_delay), patience.longest_delay)
+        delay = min(max(delay, patience.shortest_delay), self._longest_delay)
         rested = self._round_ended + min(cost * patience.rest_per_round, LONGEST_REST)
         delayed = 0 if is_unfinished else self._first_input + delay
         lull = min(max(cost, delay * LULL_PER_DELAY), LONGEST_LULL)

@@ -21,7 +21,7 @@ from models.fade.network import Fade
 from models.fade.predictors import Predictor
 from models.settings import EncoderSettings
 
-# PyTorch Geometric 2.8 calls this on import, for layers that are not used here. torch 2.16 lacks it.
+# PyTorch Geometric 2.8 calls this on import, for layers not used here. torch 2.16 lacks it.
 torch.jit.script = getattr(torch.jit, "script", lambda definition: definition)
 
 from torch_geometric.data import Batch, Data  # noqa: E402

@@ -119,6 +119,6 @@ class TextEncoder:
 
 
 def _unit(vectors: Vectors) -> Embeddings:
-    lengths = np.sqrt(np.vecdot(vectors, vectors, keepdims=True))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[:, None]
     # torch converts with the processor's own instruction, and NumPy without.
     return torch.from_numpy(vectors / np.maximum(lengths, 1e-12)).half().numpy()

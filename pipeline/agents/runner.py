@@ -66,7 +66,9 @@ class AgentRunner:
         self._folder = folder
         self._outbox = Outbox(cluster.sizes)
         self._pulse = pulse_of(kind.stage)
-        self._paces = [Pace(FOR_POSTS), Pace(FOR_KNOCK_ON_EFFECTS)]
+        self._paces = [
+            Pace(p, cluster.settings.stall_seconds) for p in (FOR_POSTS, FOR_KNOCK_ON_EFFECTS)
+        ]
         self._is_late = False
         self._assigned: Collection[int] | None = None
         self._partitions: dict[int, _Partition] = {}
@@ -163,12 +165,10 @@ class AgentRunner:
         while await self._has_work.wait():
             async with self._turn():
                 for pace in self._paces:
-                    if not pace.is_due(started := time.monotonic()):
-                        self._pulse.beat()
-                        continue
-                    for partition in self._partitions.values():
-                        await self._flush(partition, pace.patience, started)
-                    pace.note_round(started, time.monotonic())
+                    if pace.is_due(started := time.monotonic()):
+                        for partition in self._partitions.values():
+                            await self._flush(partition, pace.patience, started)
+                        pace.note_round(started, time.monotonic())
                 ends = [(partition, partition.flushed) for partition in self._partitions.values()]
                 deliveries, self._deliveries = self._deliveries, []
                 if all(partition.agent.oldest_offset is None for partition, _ in ends):

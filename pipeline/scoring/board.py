@@ -50,8 +50,8 @@ class Board:
 
     @property
     def is_behind(self) -> bool:
-        """Whether the last round left members that are due."""
-        return bool(self._sweep)
+        """Whether the last round left verdicts that are due."""
+        return bool(self._changed or self._sweep)
 
     @property
     def oldest_offset(self) -> int | None:

@@ -79,7 +79,8 @@ class _Term:
         _, end = await self.cluster.span(state.input)
         self.published = max(self.published, state.position)
         member.seek({state.input: state.position})
-        must_revise, pace = self.published_by != self.version, Pace(FOR_KNOCK_ON_EFFECTS)
+        must_revise, was_behind = self.published_by != self.version, False
+        pace = Pace(FOR_KNOCK_ON_EFFECTS, self.cluster.settings.stall_seconds)
         while not member.assigned.is_set():
             patience = IDLE_SECONDS if board.oldest_offset is None else TICK_SECONDS
             records = await member.fetch(BATCH_SIZE, patience=patience)
@@ -100,11 +101,11 @@ class _Term:
                 # Just before the committed offset, which holds back the new model's commit.
                 board.revise_all(self.published - 1)
                 must_revise = False
-            with_members = pace.is_due(started := time.monotonic(), board.is_behind)
+            with_members = pace.is_due(started := time.monotonic(), was_behind)
             await self._publish(state, board, with_members)
             if with_members:
                 pace.note_round(started, time.monotonic())
-            oldest = board.oldest_offset
+            oldest, was_behind = board.oldest_offset, board.is_behind
             await self._commit(state, state.position if oldest is None else oldest)
             await state.tend(self.published)
             await self._look_over_verdicts()
@@ -138,8 +139,8 @@ class _Term:
         verdicts = [to_verdict(judgement, self.version, state.position) for judgement in judgements]
         values = {verdict.id: encode(verdict) for verdict in verdicts} | dict.fromkeys(withdrawn)
         await self.outlet.send({root.encode(): value for root, value in values.items()})
-        # Its offset can wait for a long while behind a round.
-        pulse_of(PUBLISHER).beat()
+        if board.is_behind:
+            pulse_of(PUBLISHER).beat()
         for verdict in verdicts:
             metrics.VERDICTS.labels(verdict.label).inc()
         for arrived in arrivals:

@@ -3,9 +3,6 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from operator import attrgetter
 
 import msgspec
 import torch
@@ -50,7 +47,7 @@ async def run_scorer(cluster: Cluster, detector: Detector, version: str) -> None
                 expected = await _take_over(member, cluster, producer, version, has_gap=True)
                 continue
 
-            started, snapshots = time.monotonic(), list(newest_snapshots(records))
+            started, snapshots = time.monotonic(), _newest(records)
             views = [view for *_, view in snapshots if isinstance(view, CascadeView)]
             readings = await asyncio.to_thread(read_within_memory, detector, views)
             fitting = int(len(records) * BATCH_SECONDS / (time.monotonic() - started))
@@ -116,21 +113,18 @@ def _follow_on(records: list[ConsumerRecord], expected: dict[TopicPartition, int
     return True
 
 
-def newest_snapshots(records: list[ConsumerRecord]) -> Iterator[tuple[str, Envelope, Snapshot]]:
-    """Each cascade's last view and any later histories, dated by the earliest input behind them."""
-    by_root: defaultdict[str, list[Envelope]] = defaultdict(list)
+def _newest(records: list[ConsumerRecord]) -> list[tuple[str, Envelope, Snapshot]]:
+    """One view and one crowd per cascade, each dated by the earliest input behind its like."""
+    newest: dict[tuple[str, bool], tuple[str, Envelope, Snapshot]] = {}
     for record in records:
-        by_root[record.key.decode()].append(unseal(record.value))
-    for root, envelopes in by_root.items():
-        envelopes.sort(key=attrgetter("sequence"))
-        arrived, found = min(envelope.arrived for envelope in envelopes), []
-        for envelope in reversed(envelopes):
-            envelope.arrived, snapshot = arrived, _decode(envelope.content)
-            if not isinstance(snapshot, dict):
-                yield root, envelope, snapshot
-                break
-            found.append((root, envelope, snapshot))
-        yield from found[:1]
+        root, envelope = record.key.decode(), unseal(record.value)
+        snapshot = _decode(envelope.content)
+        place = root, isinstance(snapshot, dict)
+        _, other, _ = newest.setdefault(place, (root, envelope, snapshot))
+        envelope.arrived = other.arrived = min(envelope.arrived, other.arrived)
+        if envelope.sequence >= other.sequence:
+            newest[place] = root, envelope, snapshot
+    return list(newest.values())
 
 
 def _read(detector: Detector, views: list[CascadeView]) -> dict[str, Reading]:

@@ -1,4 +1,4 @@
-"""Checkpoints and records of format 2. Add cases here; never edit one."""
+"""Checkpoints and records of formats 2 and 3. Add cases here; never edit one."""
 
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from pipeline.kafka.records import (
     Labels,
     Resend,
     RootBatch,
+    Snapshot,
     unseal,
 )
 from pipeline.kafka.topology import ALL_TOPICS
@@ -26,9 +27,9 @@ from pipeline.state.checkpoints import Manifest
 from pipeline.state.database import Database
 
 
-def stored(stage):
+def stored(stage, version=2):
     database = Database(Path(":memory:"))
-    database.spill((Path(__file__).with_name("state") / f"{stage}-2.sql").read_text())
+    database.spill((Path(__file__).with_name("state") / f"{stage}-{version}.sql").read_text())
     return database
 
 
@@ -40,8 +41,9 @@ def output(agent, *records):
     outbox = Outbox(dict.fromkeys(ALL_TOPICS, 1))
     for received in records:
         agent.receive(received, Cause(99, 0, 0), outbox)
-    for key, cause in agent.backlog.take_due(60).items():
-        agent.flush(key, cause, 99, outbox)
+    for patience, backlog in agent.backlogs.items():
+        for key, cause in backlog.take_due(60).items():
+            agent.flush(patience, key, cause, 99, outbox)
     return [msgspec.msgpack.decode(unseal(value).content) for *_, value in outbox.take(Stamp(0))]
 
 
@@ -95,3 +97,15 @@ def test_the_opinions_and_the_publisher_keep_theirs():
     shelf = Shelf(stored("publisher"))
     assert msgspec.msgpack.decode(shelf.get("s", "model")) == ["any layout"]
     assert not shelf.put("t", record(["model", []], sequence=7), now=0)
+
+
+def test_a_crowd_of_format_3_opens_as_a_snapshot_as_a_reading_and_from_a_checkpoint():
+    crowd, known = {"ann": [2, 0, 0, 1, 0, 0]}, {"ann": (2, 0, 0, 1, 0, 0)}
+    snapshot, reading = (
+        unseal(msgspec.msgpack.encode([3, 10.5, 99, content, None]))
+        for content in (crowd, ["", crowd])
+    )
+    assert msgspec.msgpack.decode(snapshot.content, type=Snapshot) == known
+    shelf = Shelf(stored("publisher"))
+    assert (shelf.crowd_of("s"), shelf.put("s", reading, now=0)) == (None, "crowd")
+    assert shelf.crowd_of("s") == Shelf(stored("publisher", 3)).crowd_of("s") == known

@@ -118,3 +118,13 @@ values = st.recursive(
 def test_any_field_values_give_a_usable_post_or_a_reason(fields):
     with suppress(MessageError):
         assert isinstance(decode_post(post(**fields)).time.timestamp(), float)
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["2027-01-02T09:00:00Z", "2027-01-02T11:00:00+02:00", "2027-01-02 09:00:00", 1798880400],
+)
+@pytest.mark.parametrize("kind", ["reply", "Reply"])
+def test_a_tidy_post_and_one_that_needs_tidying_are_the_same_post(kind, time):
+    post = decode_post(json.dumps({"id": "r", "kind": kind, "time": time, "root": "s"}).encode())
+    assert post == Post("r", "reply", datetime(2027, 1, 2, 9, tzinfo=UTC), "s")

@@ -1,22 +1,25 @@
 """The agents' logic, wired together in memory. The same runs on Kafka in ../stream."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from random import Random
 from unittest.mock import patch
 
 import msgspec
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from models.cascade import CascadeView, Node
 from models.corpus import assemble, views_with_opinions
+from models.opinions import NO_HISTORY
 from pipeline.agents.cascades import CascadeAgent
 from pipeline.agents.opinions import OpinionAgent
 from pipeline.agents.roots import RootAgent
 from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.outbox import BATCH_BYTES, Outbox, Stamp
-from pipeline.kafka.records import Labelled, Labels, seal, unseal
+from pipeline.kafka.records import Labelled, Labels, Snapshot, seal, unseal
 from pipeline.kafka.topology import CASCADE_INPUT, OPINION_INPUT, READINGS, ROOT_INPUT, SNAPSHOTS
 from pipeline.state.database import Database
 from tests.strategies import label_changes, node_lists
@@ -62,7 +65,7 @@ class Network:
             if topic in (SNAPSHOTS.name, READINGS.name):
                 record = unseal(value)
                 is_view = topic == SNAPSHOTS.name
-                view = msgspec.msgpack.decode(record.content, type=CascadeView) if is_view else None
+                view = msgspec.msgpack.decode(record.content, type=Snapshot) if is_view else None
                 self.snapshots.append((record.sequence, key.decode(), view))
             else:
                 self.logs[topic, partition].append((self.clock, value))
@@ -75,9 +78,10 @@ class Network:
         )
         worker.position += 1
 
-    def flush(self, worker, now):
-        for key, cause in worker.agent.backlog.take_due(now).items():
-            worker.agent.flush(key, cause, worker.position - 1, self.outbox)
+    def flush(self, worker, now, *patiences):
+        for patience in patiences or worker.agent.backlogs:
+            for key, cause in worker.agent.backlogs[patience].take_due(now).items():
+                worker.agent.flush(patience, key, cause, worker.position - 1, self.outbox)
         self.route(Stamp(0, worker.position - 1))
 
     def busy(self, workers):
@@ -86,7 +90,9 @@ class Network:
     def stir(self, workers, chance):
         while (busy := self.busy(workers)) and chance.random() < 0.8:
             self.step(worker := chance.choice(busy))
-            self.flush(worker, chance.choice([-1, 0, FOREVER]))
+            self.flush(
+                worker, chance.choice([-1, 0, FOREVER]), chance.choice([*worker.agent.backlogs])
+            )
             if chance.random() < 0.3:
                 worker.database.spill()
 
@@ -103,10 +109,15 @@ class Network:
         self.route(Stamp(0))
 
     def views(self):
-        """The newest of each, as the publisher keeps them."""
-        newest = {
-            root: view for _, root, view in sorted(self.snapshots, key=lambda found: found[0])
-        }
+        """The newest of each with any later crowd, as the publisher keeps them."""
+        newest = {}
+        for _, root, snapshot in sorted(self.snapshots, key=lambda found: found[0]):
+            if not isinstance(snapshot, dict):
+                newest[root] = snapshot
+            elif view := newest.get(root):
+                crowd = sorted(Counter(snapshot.values()).items())
+                author = snapshot.get(view.authors[0], NO_HISTORY)
+                newest[root] = replace(view, known=snapshot, crowd=crowd, author=author)
         return [view for _, view in sorted(newest.items()) if view]
 
     def stored(self):
@@ -188,6 +199,20 @@ def test_a_cascade_is_scored_at_once_then_in_linear_work_and_after_its_last_chan
     assert sum(view.posts for *_, view in network.snapshots) < 2 * 1001
     network.drain()
     assert network.views()[0].posts == 1001
+
+
+@pytest.mark.parametrize(("view_limit", "sent"), [(2, dict), (1, CascadeView)])
+def test_a_label_elsewhere_sends_only_the_crowd_of_a_cascade_that_is_all_in_view(view_limit, sent):
+    network = Network()
+    for root in ("s", "t"):
+        network.send(Node(root, 0, "source", root, author="ann"))
+    network.send(Node("r", 1, "reply", "s", author="bo"))
+    with patch("models.cascade.MAX_VIEW_POSTS", view_limit):
+        network.drain()
+        network.snapshots.clear()
+        network.send(Labelled("t", "false", (0, 0)))
+        network.drain()
+    assert [(root, type(snapshot)) for _, root, snapshot in network.snapshots] == [("s", sent)]
 
 
 def test_the_backlog_holds_back_the_offset_of_its_oldest_unfinished_key():

@@ -32,6 +32,6 @@ def test_a_late_reading_replaces_neither_a_newer_one_nor_a_withdrawal():
     def put(content, sequence):
         return shelf.put("s", unseal(seal(content, 0, sequence)), now=0)
 
-    assert [put(("new", 5), 5), put(("new", 4), 4), put(("old", 5), 5)] == [True, False, True]
+    assert [put(("new", 5), 5), put(("new", 4), 4), put(("old", 5), 5)] == ["posts", None, "posts"]
     assert bytes(shelf.get("s", "new")) == encode(5)
-    assert [put(WITHDRAWN, 7), put(("new", 6), 6), "s" in shelf] == [True, False, False]
+    assert [put(WITHDRAWN, 7), put(("new", 6), 6), "s" in shelf] == ["posts", None, False]

@@ -9,7 +9,7 @@ from torch import nn
 from models.fade.batch import GraphBatch
 from models.fade.graph import Graph, drop_reply_texts
 from models.fade.predictors import EventOnlyPredictor, TargetPredictor
-from models.host import Host
+from models.host import Host, on_one_thread
 from models.opinions import Floats
 from models.settings import FadeSettings
 from models.tree import Positions
@@ -27,6 +27,7 @@ class Fade(nn.Module):
         self.event_only = EventOnlyPredictor(dimension, classes, settings)
         self.to(host.device)
 
+    @on_one_thread()
     def read(
         self, graphs: Sequence[Graph], explain: bool = False
     ) -> tuple[Floats, Floats, list[Floats]]:
@@ -49,6 +50,7 @@ class Fade(nn.Module):
         target_logits, event_only = torch.cat(logits, dim=1).double().cpu().numpy()
         return target_logits, event_only, effects
 
+    @on_one_thread()
     def fit(
         self,
         graphs: Sequence[Sequence[Graph]],

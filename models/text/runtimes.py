@@ -8,6 +8,7 @@ import numpy as np
 import onnxruntime
 import torch
 
+from models.host import CORES
 from models.text.batches import Batch, Runtime, Vectors, in_batches
 from models.text.files import EncoderFiles
 
@@ -28,7 +29,7 @@ def int8_runtime(files: EncoderFiles) -> Runtime:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(files.get("int8.onnx", export), options)
-    cores = ThreadPoolExecutor(torch.get_num_threads())
+    cores = ThreadPoolExecutor(CORES)
 
     def run_one(batch: Batch) -> Vectors:
         return np.asarray(session.run(None, {"ids": batch.ids, "mask": batch.mask})[0])

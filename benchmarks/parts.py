@@ -1,4 +1,4 @@
-"""The encoder's tiers and the GCN's back ends, side by side on one thread.
+"""The encoder's tiers and the GCN's back ends, side by side, in processor time.
 
     python -m benchmarks.parts DUMP
 

@@ -31,7 +31,7 @@ class Outbox:
 
     @property
     def is_full(self) -> bool:
-        """Whether to send now. It would take more."""
+        """Whether it is time to send. Nothing is refused if it is not sent."""
         items = sum(map(len, self._items.values()))
         return len(self._records) >= FULL_RECORDS or items >= FULL_ITEMS
 

@@ -66,7 +66,7 @@ RootBatch = list[Node] | Labels | Close
 CascadeChange = Placed | Labelled | Known | Closed | Resend
 OpinionChange = Shared | Labelled
 Snapshot = CascadeView | KnownHistories | None
-"""Histories alone, if no post has changed since the last view. None is an older withdrawal."""
+"""A view, or a crowd: the histories alone. None is a withdrawal in an older format."""
 ANY_MODEL = ""
 WITHDRAWN = (ANY_MODEL, None)
 """In place of a model's version and its reading: the cascade no longer has a source."""

@@ -15,7 +15,7 @@ chaos: $(READY)
 	$(BIN)/pytest --capture=tee-sys --show-capture=no --verbose tests/chaos
 
 bench: $(READY) $(PEERS)
-	$(BIN)/python -m benchmarks $(ARGS)
+	@$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

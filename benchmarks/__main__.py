@@ -1,6 +1,7 @@
 """`make bench`. With no names it runs the five races, and measures latency and idleness."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Collection
 from pathlib import Path
@@ -71,6 +72,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     start_logging()
+    logging.getLogger("benchmarks").setLevel(logging.INFO)
     collect_garbage_rarely()
     try:
         main()

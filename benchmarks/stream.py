@@ -65,6 +65,7 @@ def race(
     expected = {step: expected_verdicts(rig, some) for step, some in dumps.items()}
     laps: dict[str, list[Lap]] = {one.name: [] for one in contestants}
     for one in contestants * rounds:
+        log.info("Running %s", one.name)
         with rig.running(one.commands) as pipeline:
             laps[one.name].append(run_lap(rig, pipeline, one, dumps[one.step], expected[one.step]))
     for key in keys:

@@ -24,11 +24,7 @@ _Answer = TypeVar("_Answer")
 RETRY_SECONDS = 60
 STOP_SECONDS = 3
 MEMBER_FETCH_MS = 1500
-
-# If a partition's records lie unread for 0.1 s, aiokafka fetches the other partitions without it,
-# and where those are quiet, the busy one then waits out that whole fetch. Neither aiokafka's
-# consumer nor Faust passes this option on.
-Fetcher.__init__.__kwdefaults__["prefetch_backoff"] = 60
+UNREAD_SECONDS = 5
 
 
 class TrimmedError(Exception):
@@ -166,6 +162,16 @@ async def connect(settings: Settings) -> AsyncIterator[Cluster]:
         sizes = await _retry(lambda: provision(admin, settings))
         offsets = await stack.enter_async_context(_Consumer(**options))
         yield Cluster(settings, options, admin, offsets, sizes)
+
+
+def fetch_partitions_together() -> None:
+    """For this process, whose consumers must all read every partition that they are assigned.
+
+    If a partition's records lie unread for 0.1 s, aiokafka fetches the others without it. Where
+    those are quiet, the busy one then waits out that whole fetch. Neither aiokafka's consumer nor
+    Faust passes this option on.
+    """
+    Fetcher.__init__.__kwdefaults__["prefetch_backoff"] = UNREAD_SECONDS
 
 
 async def _retry(request: Callable[[], Awaitable[_Answer]]) -> _Answer:

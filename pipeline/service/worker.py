@@ -19,7 +19,7 @@ from pipeline.agents.cascades import CascadeAgent
 from pipeline.agents.intake import run_intake
 from pipeline.agents.opinions import OpinionAgent
 from pipeline.agents.roots import RootAgent
-from pipeline.kafka.cluster import Cluster, connect
+from pipeline.kafka.cluster import Cluster, connect, fetch_partitions_together
 from pipeline.kafka.pulse import take_pulses
 from pipeline.kafka.topology import STAGES
 from pipeline.processes import collect_garbage_rarely
@@ -123,6 +123,7 @@ def main(role: str) -> None:
     start_logging(role)
     threading.excepthook = _report_thread
     collect_garbage_rarely()
+    fetch_partitions_together()
     try:
         settings = load_settings()
         with scratch_folder(settings.state or settings.home / "state") as folder:

@@ -29,8 +29,8 @@ log = logging.getLogger(__name__)
 
 POSTS_PER_SECOND = 5000
 CHUNK = 50
-LAST_VERDICT_SECONDS = 15
-REST_SECONDS = 35
+LAST_VERDICT_SECONDS = 10
+REST_SECONDS = 20
 COPIES = 10
 
 Sightings = Mapping[str, Sequence[tuple[int, float]]]

@@ -37,7 +37,7 @@ class Contestant:
 def _plain(name: str, *first: str) -> Contestant:
     commands = [peer("plain", stage) for stage in (*first, "opinions", "scorer")]
     # Its encoder is in fp32, and that of `score` in int8.
-    return Contestant(name, commands, step=5, tolerance=0.03)
+    return Contestant(name, commands, step=2, tolerance=0.03)
 
 
 def _quix(name: str, *first: str) -> Contestant:

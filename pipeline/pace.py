@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 TICK_SECONDS = 0.02
 LONGEST_REST = 3.0
-LULL_PER_DELAY, LONGEST_LULL = 0.1, 1.0
+LULL_PER_DELAY, LONGEST_LULL = 0.1, 0.6
 
 
 class Patience(NamedTuple):
@@ -15,8 +15,8 @@ class Patience(NamedTuple):
     longest_delay: float
 
 
-FOR_POSTS = Patience(3, 0.25, 0.0, 2.0)
-FOR_KNOCK_ON_EFFECTS = Patience(9, 1.0, 2.0, 10.0)
+FOR_POSTS = Patience(3, 0.4, 0.0, 3.0)
+FOR_KNOCK_ON_EFFECTS = Patience(9, 2.0, 2.0, 10.0)
 
 
 class Pace:

@@ -38,7 +38,7 @@ CHORE_SECONDS = 2.0
 RECORDS_PER_CHORE = 1000
 # On time, changes are written with each chore, so that no pause is long. When the input is late
 # anyway, they gather in a larger cache, which saves reads and brings more rows to each page.
-CACHED_ROWS, CACHED_ROWS_WHEN_LATE = 200_000, 1_000_000
+CACHED_ROWS, CACHED_ROWS_WHEN_LATE = 200_000, 1_500_000
 LATE_SECONDS = 0.5
 
 

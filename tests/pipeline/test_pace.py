@@ -29,12 +29,12 @@ def test_under_load_costly_rounds_get_only_a_share_of_the_time():
 
 def test_a_stream_that_falls_ever_further_behind_has_ever_fewer_rounds_but_never_none():
     found = rounds(Pace(FOR_KNOCK_ON_EFFECTS), 40, lambda elapsed: elapsed)
-    assert found == pytest.approx([2, 4, 8, 16, 26, 36], rel=0.1)
+    assert found == pytest.approx([2, 6, 16, 26, 36], rel=0.1)
 
 
 def test_a_lull_ends_the_delay():
     found = rounds(Pace(FOR_KNOCK_ON_EFFECTS), 9, lambda _: 3600, input_until=3)
-    assert found[0] == pytest.approx(4, abs=2 * STEP)
+    assert found[0] == pytest.approx(3.6, abs=2 * STEP)
 
 
 def test_no_delay_is_long_enough_to_look_like_a_stall():

@@ -13,6 +13,7 @@ from pipeline.kafka.client import on_cluster
 from pipeline.kafka.replay import replay
 from pipeline.kafka.topology import ROLES
 from pipeline.settings import load_settings
+from pipeline.state.partition import IDLE_SECONDS
 from tests.kafka import consume
 from tests.workload import make_workload
 from topics.messages import Label, Post
@@ -111,9 +112,11 @@ def test_a_slow_scorer_causes_lag_and_not_memory(deployment):
     for start in range(0, 900_000, 300_000):
         scorer.suspend()
         send(deployment, posts[start : start + 300_000])
-        while server.metric("rumorline_lag", stage="intake") + server.metric(
-            "rumorline_lag", stage="roots"
-        ):
+        busy = time.monotonic()
+        # Until the agents have emptied the caches that late input fills.
+        while time.monotonic() - busy < IDLE_SECONDS + 6:
+            if any(server.metric("rumorline_lag", stage=name) for name in ("intake", "roots")):
+                busy = time.monotonic()
             time.sleep(2)
             scorer.resume()
             time.sleep(0.05)

@@ -55,6 +55,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", default=USUAL, help=", ".join(USUAL + OTHERS))
     parser.add_argument("--rounds", type=int, default=1, help="laps for each side of a race")
+    parser.add_argument(
+        "--seeds", type=int, default=0, help="for texts: also evaluate the served model this often"
+    )
     options = parser.parse_args()
     names = set(options.names)
     if unknown := names.difference(USUAL, OTHERS):
@@ -62,7 +65,8 @@ def main() -> None:
     if names & {*stream.PEERS, "latency", "scale"}:
         on_twitter15(names, options.rounds)
     if keys := [key for key in text.TIERS if key in names]:
-        for key, result in text.race(read_dump(corpus_path("pheme")), keys, options.rounds):
+        pheme = read_dump(corpus_path("pheme"))
+        for key, result in text.race(pheme, keys, options.rounds, options.seeds):
             record(key, result)
     if "gpu" in names:
         on_gpu()

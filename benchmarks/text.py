@@ -6,20 +6,20 @@ Each side is a process that reads `texts.json` in a folder, and writes its vecto
 """
 
 import json
+import logging
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import torch
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from benchmarks.peers import peer
 from benchmarks.results import Lap, compare, lap_of, print_lap
+from benchmarks.text_quality import Recording, texts_of, under_linear_head, under_served_model
 from benchmarks.usage import metered
 from models.settings import EncoderSettings, ReplyTier
 from models.text.encoder import TextEncoder
@@ -27,43 +27,48 @@ from pipeline.dumps.dump import Dump
 from pipeline.processes import collect_garbage_rarely
 from pipeline.settings import load_settings
 
+log = logging.getLogger(__name__)
+
 TIERS: dict[str, ReplyTier] = {"text": "table", "text-full": "full"}
 
 
-def race(dump: Dump, keys: Sequence[str], rounds: int) -> Iterator[tuple[str, dict[str, Any]]]:
-    cascades = {root: dump.cascades[root] for root in dump.corpus().truth}
-    sources = [cascade.nodes[root].text for root, cascade in cascades.items()]
-    replies = [
-        [node.text for node in cascade.nodes.values() if node.text and node.id != root]
-        for root, cascade in cascades.items()
-    ]
+def race(
+    dump: Dump, keys: Sequence[str], rounds: int, seeds: int
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """With `seeds`, the served model is also trained and tested on each side's vectors."""
+    corpus = dump.corpus()
+    threads = [texts_of(corpus, root) for root in corpus.truth]
+    sources = [source for source, _ in threads]
+    replies = [text for _, some in threads for text in some]
     with TemporaryDirectory() as name:
         folder = Path(name)
-        texts = {"sources": sources, "replies": [text for some in replies for text in some]}
-        (folder / "texts.json").write_text(json.dumps(texts))
+        (folder / "texts.json").write_text(json.dumps({"sources": sources, "replies": replies}))
         commands = {TIERS[key]: [sys.executable, "-m", __name__, name, TIERS[key]] for key in keys}
         laps: dict[str, list[Lap]] = {side: [] for side in (*commands, "peer")}
         for side, command in [*commands.items(), ("peer", peer("sentences", name))] * rounds:
             laps[side].append(lap_of(command))
-        sizes = [len(some) for some in replies]
-        scores = {side: _macro_f1(dump, np.load(folder / f"{side}.npy"), sizes) for side in laps}
+        vectors = {side: _recording(folder / f"{side}.npy", sources, replies) for side in laps}
+    linear = {side: under_linear_head(corpus, vectors[side]) for side in laps}
+    served: dict[str, list[float]] = {side: [] for side in laps}
+    for seed, side in product(range(seeds), laps):
+        served[side].append(under_served_model(corpus, vectors[side], seed))
+        log.info("Macro-F1 on the %s vectors, seed %d: %.2f", side, seed, served[side][-1])
     for key in keys:
-        macro_f1 = {"ours": scores[TIERS[key]], "peer": scores["peer"]}
+        sides = {"ours": TIERS[key], "peer": "peer"}
+        macro_f1 = {
+            measure: {name: scores[side] for name, side in sides.items()}
+            for measure, scores in (("linear", linear), ("served", served))
+        }
         yield key, compare(laps[TIERS[key]], laps["peer"], data=dump.name, macro_f1=macro_f1)
 
 
-def _macro_f1(dump: Dump, vectors: np.ndarray, sizes: list[int]) -> float:
-    """In %, of a linear head on the source and the mean reply, with each event left out in turn.
-
-    It has no seed, whose noise would be larger than the difference between two encoders.
-    """
-    sources, *replies = np.split(np.float32(vectors), np.cumsum([len(sizes), *sizes[:-1]]))
-    features = np.hstack([sources, [some.sum(axis=0) / max(len(some), 1) for some in replies]])
-    truth = dump.corpus().truth
-    labels, events = list(truth.values()), [dump.events[root] for root in truth]
-    head = LogisticRegression(max_iter=1000)
-    predicted = cross_val_predict(head, features, labels, groups=events, cv=LeaveOneGroupOut())
-    return 100 * float(f1_score(labels, predicted, average="macro"))
+def _recording(path: Path, sources: list[str], replies: list[str]) -> Recording:
+    vectors = np.load(path)
+    return Recording(
+        dict(zip(sources, vectors[: len(sources)], strict=True)),
+        dict(zip(replies, vectors[len(sources) :], strict=True)),
+        vectors.shape[1],
+    )
 
 
 def embed_all(folder: Path, tier: ReplyTier) -> None:

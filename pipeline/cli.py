@@ -27,7 +27,7 @@ app = typer.Typer(
 models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(models, name="models", help="List the stored models, and choose the current one.")
 
-_DUMP_HELP = "A folder, archive or file: Twitter15/16, PHEME, FakeNewsNet or posts.jsonl."
+_DUMP_HELP = "A folder, archive or file of posts, or - for standard input."
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
@@ -39,7 +39,7 @@ def _duration(text: str) -> timedelta:
 
 
 DumpPath = Annotated[Path, Argument(metavar="DUMP", help=_DUMP_HELP)]
-Out = Annotated[Path | None, Option(help="Write the verdicts to this file, as JSON Lines.")]
+Out = Annotated[Path | None, Option(help="Write the verdicts here: JSON Lines, or a .csv.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 NoLabels = Annotated[bool, Option("--no-labels", help="Leave out the dump's labels.")]
 Home = Annotated[Path | None, Option(help="The folder for state and models.")]
@@ -83,6 +83,7 @@ def run(
         Path | None, Argument(help=f"{_DUMP_HELP} Default: a synthetic sample.")
     ] = None,
     out: Out = None,
+    console: Annotated[bool, Option("--console", help="Then keep the console open.")] = False,
     encoder: Encoder = None,
     classes: Classes = None,
     home: Home = None,
@@ -91,7 +92,7 @@ def run(
     """The whole job: train on some of a dump's events, and stream the others."""
     from pipeline.commands.run import run
 
-    run(dump, out, _settings(home, broker=broker, encoder=encoder, classes=classes))
+    run(dump, out, console, _settings(home, broker=broker, encoder=encoder, classes=classes))
 
 
 @app.command()
@@ -154,6 +155,21 @@ def verdicts(
     from pipeline.commands.stream import verdicts
 
     verdicts(follow, wait, timeout, out, _settings(home, broker=broker))
+
+
+@app.command()
+def console(
+    host: Annotated[
+        str | None, Option(help="Default: loopback. Any other needs `console_password`.")
+    ] = None,
+    port: Annotated[int | None, Option(help="Default: 8464 if free.")] = None,
+    home: Home = None,
+    broker: Broker = None,
+) -> None:
+    """Serve the analyst's page: review verdicts, and label cascades."""
+    from pipeline.commands.console import console
+
+    console(_settings(home, broker=broker, console_host=host, console_port=port))
 
 
 @app.command()

@@ -56,6 +56,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     stall_seconds: Annotated[float, Meta(ge=5, le=86_400)] = 300
     metrics_host: str = "127.0.0.1"
     metrics_port: Port | None = None
+    console_host: str = "127.0.0.1"
+    console_port: Port | None = None
+    console_password: Secret | None = None
     classes: ClassCount | None = None
     encoder: str = DEFAULT_ENCODER
     reply_encoder: ReplyTier = "table"

@@ -40,7 +40,7 @@ log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 300
 
 
-def run(path: Path | None, out: Path | None, settings: Settings) -> None:
+def run(path: Path | None, out: Path | None, with_console: bool, settings: Settings) -> None:
     check_writable(out)
     host, wanted = host_for(settings), settings.for_training()
     dump = load_dump(path, settings) if path else make_sample()

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 ReplyTier = Literal["table", "full"]
 Backend = Literal["torch", "dgl"]

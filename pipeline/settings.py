@@ -19,6 +19,7 @@ from models.settings import (
     ReplyTier,
 )
 from pipeline.errors import UserError
+from topics.messages import MinPosts
 
 FILE = Path("rumorline.toml")
 Port = Annotated[int, Meta(ge=1, le=65_535)]
@@ -51,6 +52,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     topic_prefix: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{0,100}$")] = ""
     partitions: Annotated[int, Meta(ge=1, le=1024)] = 4
     retention_days: Annotated[float, Meta(gt=0, le=36_500)] = 365
+    live_hours: Annotated[float, Meta(gt=0, le=876_000)] = 24
+    min_posts: MinPosts = 5
     checkpoint_hours: Annotated[float, Meta(gt=0, le=720)] = 12
     session_seconds: Annotated[float, Meta(ge=2, le=30)] = 15
     stall_seconds: Annotated[float, Meta(ge=5, le=86_400)] = 300
@@ -59,6 +62,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     console_host: str = "127.0.0.1"
     console_port: Port | None = None
     console_password: Secret | None = None
+    starter: bool = True
     classes: ClassCount | None = None
     encoder: str = DEFAULT_ENCODER
     reply_encoder: ReplyTier = "table"

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from models.card import CARD, WEIGHTS, ModelCard, check_weights, decode_card
 from models.errors import ModelError
+from pipeline import starter
 from pipeline.errors import UserError
 from pipeline.settings import Settings
 from pipeline.storage import open_storage
@@ -21,6 +22,8 @@ class ModelStore:
     def __init__(self, settings: Settings) -> None:
         self.folder = open_storage(settings) / "models"
         self._intact: set[str] = set()
+        wanted = starter.BY_ENCODER.get(settings.encoder, starter.STARTER)
+        self._starters = [wanted] if settings.starter else []
 
     def history(self) -> list[str]:
         """The current version, then those that were current before it."""
@@ -30,6 +33,15 @@ class ModelStore:
 
     def current(self) -> str | None:
         return next(iter(self.history()), None)
+
+    def servable(self) -> list[str]:
+        """The history or, until there is one, the starter model. That is never current."""
+        return self.history() or self._starters
+
+    def served(self) -> str:
+        if not (versions := self.servable()):
+            raise UserError(f"there is no model in {self.folder}: run `rumorline train DUMP`")
+        return versions[0]
 
     def versions(self) -> list[str]:
         """Oldest first. A folder without a card is what a killed run left."""
@@ -53,7 +65,7 @@ class ModelStore:
 
     def is_superseded(self, version: str) -> bool:
         """Whether this version is in the store, and scorers will take another in its place."""
-        for newer in self.history():
+        for newer in self.servable():
             if newer == version:
                 return False
             if self.is_intact(newer):
@@ -83,6 +95,8 @@ class ModelStore:
         self.folder.write(POINTER, "".join(lines).encode())
 
     def _read(self, version: str, name: str) -> bytes:
+        if version in starter.BY_ENCODER.values():
+            return (starter.FOLDER / version / name).read_bytes()
         try:
             return (self.folder / version).read(name)
         except FileNotFoundError:

@@ -18,6 +18,9 @@ Time = Annotated[
     datetime,
     Meta(title="Time", description="ISO 8601 (UTC if it has no offset), or seconds since 1970."),
 ]
+MinPosts = Annotated[
+    int, Meta(ge=1, le=1000, description="On a source: no verdict until there are this many posts.")
+]
 
 
 class Post(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -34,6 +37,8 @@ class Post(Struct, frozen=True, omit_defaults=True, gc=False):
     author: Id | None = None
     text: str | None = None
     event: Id | None = None
+    live: Annotated[bool, Meta(description="From a live feed: its cascade closes sooner.")] = False
+    min_posts: MinPosts = 1
 
 
 class Label(Struct, frozen=True, omit_defaults=True):

@@ -15,6 +15,11 @@ FORMAT = b"1"
 _Message = TypeVar("_Message", Post, Label)
 _FORMAT_KEY = b"rumorline.format"
 _TIME = pa.timestamp("us", "UTC")
+# A post's other fields only tell the stream how to treat it.
+_COLUMNS = {
+    Post: ("id", "kind", "time", "root", "parent", "author", "text", "event"),
+    Label: ("id", "label", "time", "by", "reason", "event"),
+}
 
 
 class Row(NamedTuple):
@@ -26,7 +31,7 @@ class Row(NamedTuple):
 
 def to_table(kind: type[Post | Label], rows: Sequence[Row]) -> pa.Table:
     columns = {}
-    for name in kind.__struct_fields__:
+    for name in _COLUMNS[kind]:
         values = [getattr(row.message, name) for row in rows]
         if name == "time":
             values = [time and min(max(time, EARLIEST), LATEST) for time in values]
@@ -37,7 +42,7 @@ def to_table(kind: type[Post | Label], rows: Sequence[Row]) -> pa.Table:
 
 
 def to_messages(kind: type[_Message], table: pa.Table) -> Iterator[_Message]:
-    return map(kind, *(table[name].to_pylist() for name in kind.__struct_fields__))
+    return map(kind, *(table[name].to_pylist() for name in _COLUMNS[kind]))
 
 
 def to_parquet(table: pa.Table) -> bytes:

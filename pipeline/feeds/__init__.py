@@ -1,0 +1,1 @@
+"""Live networks, followed into `posts`."""

@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/installed
 PEERS := build/peers/installed
 
-.PHONY: run test chaos bench lint schemas lock
+.PHONY: run test chaos bench lint schemas starter lock
 
 run: $(READY)
 	@$(BIN)/rumorline run $(if $(DUMP),"$$DUMP")
@@ -25,6 +25,10 @@ lint: $(READY)
 
 schemas: $(READY)
 	$(BIN)/python -m topics.schemas docs/schemas
+
+starter: $(READY)
+	$(BIN)/python -m pipeline.starter.build $(or $(DUMPS),$(foreach name,pheme twitter15 twitter16,\
+		"$$($(BIN)/rumorline data get $(name))"))
 
 # Needs uv.
 lock:

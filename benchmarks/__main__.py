@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from benchmarks import load, stream, text
+from benchmarks import firehose, load, stream, text
 from benchmarks.commands import time_commands
 from benchmarks.data import corpus_path
 from benchmarks.results import not_measured, record
@@ -20,7 +20,7 @@ from pipeline.processes import collect_garbage_rarely
 from pipeline.reporting import EXPECTED_ERRORS, start_logging
 
 USUAL = ("plain", "quix", "text", "text-full", "gpu", "latency")
-OTHERS = ("plain-lean", "quix-lean", "scale", "commands")
+OTHERS = ("plain-lean", "quix-lean", "scale", "firehose", "commands")
 
 
 def on_twitter15(names: Collection[str], rounds: int) -> None:
@@ -32,6 +32,8 @@ def on_twitter15(names: Collection[str], rounds: int) -> None:
             record(key, result)
         if "scale" in names:
             record("scale", load.scale(rig, dump))
+        for min_posts in (rig.settings.min_posts, 1) if "firehose" in names else ():
+            record(f"firehose, min_posts {min_posts}", firehose.keep_up(rig, min_posts))
 
 
 def on_gpu() -> None:
@@ -62,7 +64,7 @@ def main() -> None:
     names = set(options.names)
     if unknown := names.difference(USUAL, OTHERS):
         parser.error(f"there is no benchmark called {min(unknown)}")
-    if names & {*stream.PEERS, "latency", "scale"}:
+    if names & {*stream.PEERS, "latency", "scale", "firehose"}:
         on_twitter15(names, options.rounds)
     if keys := [key for key in text.TIERS if key in names]:
         pheme = read_dump(corpus_path("pheme"))

@@ -11,7 +11,7 @@ _PHRASE = (
     "police say the bridge is closed after a report of smoke near town hall but no one has "
     "confirmed it and people ask for any source or photo since this story seems false today"
 )
-_WORDS = _PHRASE.split()
+WORDS = _PHRASE.split()
 
 
 def make_corpus(cascades: int, seed: int) -> Corpus:
@@ -31,5 +31,5 @@ def _thread(root: str, day: int, chance: Random) -> Iterator[Node]:
             root=root,
             parent=chance.choice(ids[:number]) if number else "",
             author=f"u{chance.randrange(50_000)}",
-            text=" ".join(chance.choices(_WORDS, k=chance.randint(4, 36))),
+            text=" ".join(chance.choices(WORDS, k=chance.randint(4, 36))),
         )

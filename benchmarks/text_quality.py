@@ -33,6 +33,9 @@ class Recording:
     def replies(self, texts: Sequence[str]) -> Embeddings:
         return self._stack([self.of_replies[text] for text in texts])
 
+    def covers(self, text: str) -> bool:
+        return True
+
     def _stack(self, vectors: list[np.ndarray]) -> Embeddings:
         return np.array(vectors, np.float16).reshape(-1, self.dimension)
 

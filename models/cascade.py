@@ -29,6 +29,8 @@ class Node(Struct, frozen=True, order=True, array_like=True, gc=False):
     parent: str = ""
     author: str = ""
     text: str = ""
+    live: bool = False
+    min_posts: int = 1
 
 
 class CascadeView(Struct, frozen=True, array_like=True):
@@ -80,6 +82,11 @@ class Cascade:
     def source(self) -> Node | None:
         node = self.nodes.get(self.root)
         return node if node and node.kind == "source" else None
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether it has a source, and as many posts as that asks for."""
+        return (source := self.source) is not None and len(self.nodes) >= source.min_posts
 
     def place(self, post_id: str, node: Node | None) -> Node | None:
         """Add, replace or (with None) remove a post. Returns the post that it held before."""

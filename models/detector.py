@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
@@ -24,6 +25,7 @@ from models.opinions import Floats, KnownHistories, consensus
 from models.settings import ModelSettings
 from models.text.batches import Vectors
 from models.text.encoder import TextEncoder
+from models.text.normalize import normalize
 
 
 class Reading(Struct, frozen=True, array_like=True):
@@ -42,9 +44,17 @@ class Reading(Struct, frozen=True, array_like=True):
     opinion: tuple[float, float, float]
     sharers: int
     known_sharers: int
+    is_legible: bool = True
+    """Whether the encoder covers its language."""
 
     def source(self) -> Source:
         return Source(self.id, self.time, np.frombuffer(self.topic, "<f2"))
+
+
+def _first_words(view: CascadeView) -> str:
+    """The source's text or, if it has no words, that of the first replies."""
+    texts = [view.texts.get(0, ""), " ".join(islice(view.texts.values(), 10))]
+    return texts[0] if any(map(str.isalpha, normalize(texts[0]))) else texts[1]
 
 
 def digests(roots: Iterable[str]) -> NDArray[np.uint64]:
@@ -98,6 +108,7 @@ class Detector:
                     opinion=consensus(view.crowd, classes, alpha),
                     sharers=view.sharers,
                     known_sharers=sum(users for _, users in view.crowd),
+                    is_legible=self.encoder.covers(_first_words(view)),
                 )
             )
         return readings

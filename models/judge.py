@@ -183,7 +183,8 @@ class Judge:
 
     def _settle(self, reading: Reading, label: str, probability: float) -> bool:
         was_confident = self._confident.pop(reading.id, None) == label
-        if confident := is_confident(probability, reading.posts, was_confident):
+        is_allowed = self._detector.settings.may_be_confident
+        if confident := is_allowed and is_confident(probability, reading, was_confident):
             self._confident[reading.id] = label
         return confident
 

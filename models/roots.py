@@ -33,8 +33,8 @@ class RootIndex:
         self._inherited = tables.rows("inherited", str)
         self._waiting = tables.rows("waiting", bool)
 
-        self.active: set[str] = set()
-        """The holders that have gained a post, until the caller clears it."""
+        self.active: dict[str, Node] = {}
+        """The holders that have gained a post, with the last, until the caller clears it."""
         self.cycles: list[Node] = []
         """Posts that closed a cycle in which none names a root, likewise."""
 
@@ -42,6 +42,9 @@ class RootIndex:
     def waiting(self) -> int:
         """How many posts wait for an ancestor that names their root."""
         return len(self._waiting)
+
+    def get(self, post_id: str) -> Node | None:
+        return self._nodes.get(post_id)
 
     def add(self, nodes: Iterable[Node]) -> Iterator[Placement]:
         for node in nodes:
@@ -120,7 +123,7 @@ class RootIndex:
             self._inherited.pop(post.id, None)
             self._waiting.pop(post.id, None)
         self._by_holder.add(root or post.id, post.id)
-        self.active.add(root or post.id)
+        self.active[root or post.id] = post
         if not root:
             self._waiting[post.id] = True
         elif not post.root:

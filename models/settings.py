@@ -58,3 +58,5 @@ class ModelSettings(Struct, frozen=True):
     regularization: float = 5.0
     folds: int = 3
     seed: int = 0
+    may_be_confident: bool = True
+    """False for a model that will meet data unlike its own, where its probabilities mislead."""

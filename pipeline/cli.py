@@ -26,6 +26,10 @@ app = typer.Typer(
 )
 models = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(models, name="models", help="List the stored models, and choose the current one.")
+ingest = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(ingest, name="ingest", help="Follow a live network.")
+data = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(data, name="data", help="List and download the public corpora.")
 
 _DUMP_HELP = "A folder, archive or file of posts, or - for standard input."
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
@@ -354,6 +358,52 @@ def rollback(home: Home = None) -> None:
     from pipeline.commands.models import rollback
 
     rollback(_settings(home))
+
+
+@ingest.command()
+def bluesky(
+    lang: Annotated[
+        list[str] | None, Option(metavar="CODE,...", help="Keep sources in these languages.")
+    ] = None,
+    keyword: Annotated[
+        list[str] | None, Option(metavar="WORDS,...", help="Keep sources with one of these.")
+    ] = None,
+    min_posts: Annotated[
+        int | None, Option(help="Score a cascade once it has this many. Default: 5.")
+    ] = None,
+    url: Annotated[str | None, Option(help="Jetstream, v1 or v2. Default: Bluesky's own.")] = None,
+    home: Home = None,
+    broker: Broker = None,
+) -> None:
+    """Send Bluesky's posts to Kafka as they come, from where the last run stopped."""
+    from pipeline.commands.ingest import ingest_bluesky
+
+    settings = _settings(home, broker=broker, min_posts=min_posts)
+    ingest_bluesky(url, lang or [], keyword or [], settings)
+
+
+@data.command("list")
+def list_corpora() -> None:
+    """List the corpora, with whom to credit."""
+    from pipeline.commands.data import list_corpora
+
+    list_corpora()
+
+
+@data.command()
+def get(
+    name: Annotated[str, Argument(metavar="NAME", help="As in `rumorline data list`.")],
+    out: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Default: `data` in the cache.")
+    ] = None,
+    mirror: Annotated[
+        str | None, Option(metavar="URL", help="A folder that has the same downloads.")
+    ] = None,
+) -> None:
+    """Download a corpus, check it, and print the path of the dump."""
+    from pipeline.commands.data import get
+
+    get(name, out, mirror, _settings())
 
 
 @app.command()

@@ -27,6 +27,7 @@ WAITING_POSTS = _gauge("rumorline_waiting_posts", "Posts whose root is not known
 OPEN_CASCADES = _gauge("rumorline_open_cascades", "Cascades held, with or without a source")
 USERS = _gauge("rumorline_users", "Accounts held by the opinion agent")
 CLOSED = Counter("rumorline_closed", "Idle cascades and waiting posts that were dropped")
+ORPHANS = Counter("rumorline_orphans", "Posts that were dropped without having had a source")
 ERASED = Counter("rumorline_erased", "Rows of the archive that lost their text and author")
 ARCHIVED = Counter("rumorline_archived", "Messages written to the archive", ["topic"])
 

@@ -24,10 +24,15 @@ def to_node(post: Post) -> Node:
         "" if is_source else post.parent or "",
         post.author or "",
         text[:MAX_TEXT_LENGTH],
+        post.live,
+        post.min_posts if is_source else 1,
     )
 
 
 def to_post(node: Node) -> Post:
     seconds = min(max(node.time, EARLIEST.timestamp()), LATEST.timestamp())
-    optional = (value or None for value in (node.root, node.parent, node.author, node.text))
-    return Post(node.id, cast(Kind, node.kind), datetime.fromtimestamp(seconds, UTC), *optional)
+    root, parent, author, text = (
+        v or None for v in (node.root, node.parent, node.author, node.text)
+    )
+    kind, time = cast(Kind, node.kind), datetime.fromtimestamp(seconds, UTC)
+    return Post(node.id, kind, time, root, parent, author, text, None, node.live, node.min_posts)

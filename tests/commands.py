@@ -91,7 +91,7 @@ class Rumorline:
     def __init__(self, home, **settings):
         self.home = home
         home.mkdir(exist_ok=True)
-        self.settings = {"home": home, **settings}
+        self.settings = {"home": home, "starter": False, **settings}
         self._started = []
 
     def __enter__(self):
@@ -104,7 +104,7 @@ class Rumorline:
 
     def run(self, *arguments, fails=False):
         result = subprocess.run(
-            **self._command(arguments), capture_output=True, text=True, timeout=600
+            **self.command(arguments), capture_output=True, text=True, timeout=600
         )
         assert (result.returncode != 0) == fails, result.stderr
         assert "Traceback" not in result.stderr, result.stderr
@@ -113,7 +113,7 @@ class Rumorline:
     def start(self, *arguments, port=None):
         log_file = self.home / f"{len(self._started)}.log"
         with log_file.open("wb") as log:
-            process = subprocess.Popen(**self._command(arguments), stdout=log, stderr=log)
+            process = subprocess.Popen(**self.command(arguments), stdout=log, stderr=log)
         self._started.append(Background(process, log_file, port))
         return self._started[-1]
 
@@ -139,7 +139,7 @@ class Rumorline:
     def copy_models(self, home):
         shutil.copytree(home / "models", self.home / "models")
 
-    def _command(self, arguments):
+    def command(self, arguments):
         variables = {f"RUMORLINE_{name.upper()}": str(v) for name, v in self.settings.items()}
         command = [COMMAND, *map(str, arguments)]
         return {"args": command, "env": os.environ | variables, "cwd": self.home}

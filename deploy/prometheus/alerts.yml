@@ -51,11 +51,13 @@ groups:
   - name: rumorline-model
     rules:
       - alert: RumorlineNoModel
-        expr: rumorline_stage_ready{stage="scorer"} unless on (instance) rumorline_model_info == 1
+        expr: >-
+          rumorline_stage_ready{stage="scorer"}
+          unless on (instance) rumorline_model_info{version!~"starter-.*"} == 1
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: A scorer has no model, and so gives no verdicts. Run `train` or `retrain`.
+          summary: A scorer has no model but the starter. Run `train` or `retrain`.
       - alert: RumorlineModelRefused
         expr: rumorline_model_refused == 1
         for: 5m

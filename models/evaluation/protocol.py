@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from models.confidence import is_confident
 from models.corpus import Corpus
+from models.detector import Reading
 from models.errors import ModelError
 from models.evaluation import predictors
 from models.evaluation.folds import plan_folds
@@ -120,14 +121,14 @@ def evaluate(corpus: Corpus, protocol: Protocol, bench: Bench) -> tuple[Evaluati
 
 def _run(task: Task, protocol: Protocol, corpus: Corpus) -> dict[str, list[Row]]:
     """The model's rows by age, and each control's."""
-    posts: dict[str, dict[str, int]] = {}
+    read: dict[str, dict[str, Reading]] = {}
     if protocol.model in _PARTS:
         found = {"end": _PARTS[protocol.model](task)}
     else:
         is_replay = protocol.split == "replay"
         verdicts = judge_replay(task, corpus) if is_replay else judge_fold(task, protocol.early)
         found = {age: probabilities_of(judged) for age, judged in verdicts.items()}
-        posts = {age: {r: j.reading.posts for r, j in js.items()} for age, js in verdicts.items()}
+        read = {age: {r: j.reading for r, j in js.items()} for age, js in verdicts.items()}
     found |= {name: control(task) for name, control in CONTROLS.items()}
 
     authors = {source.author for source in task.known.sources} | {""}
@@ -139,7 +140,7 @@ def _run(task: Task, protocol: Protocol, corpus: Corpus) -> dict[str, list[Row]]
                 root,
                 task.bench.settings.seed,
                 odds,
-                name in posts and is_confident(max(odds.values()), posts[name][root], False),
+                name in read and is_confident(max(odds.values()), read[name][root], False),
                 root in new,
             )
             for root, odds in probabilities.items()

@@ -16,6 +16,7 @@ from tokenizers import Tokenizer
 from models.settings import EncoderSettings
 from models.text.batches import TEXTS_PER_CHUNK, Runtime, Vectors
 from models.text.files import EncoderFiles
+from models.text.languages import covered_by, language_of
 from models.text.normalize import normalize
 from models.text.runtimes import int8_runtime, torch_runtime
 from models.text.saved import Embed, saved_in
@@ -64,6 +65,10 @@ class TextEncoder:
     def replies(self, texts: Sequence[str]) -> Embeddings:
         return self._embed(texts, full=self.settings.replies == "full")
 
+    def covers(self, text: str) -> bool:
+        """Whether the text is in one of the encoder's languages, or in none at all."""
+        return language_of(text) in (None, *self._languages)
+
     def forget(self) -> None:
         """Empty the cache in memory, which holds texts."""
         self._cache.clear()
@@ -98,6 +103,10 @@ class TextEncoder:
         shape = (len(texts), len(self._table))
         counts = csr_array((np.ones(len(tokens), np.float32), tokens, starts), shape)
         return np.asarray(counts @ self._table)
+
+    @cached_property
+    def _languages(self) -> frozenset[str]:
+        return covered_by(self._files)
 
     @cached_property
     def _table(self) -> Vectors:

@@ -59,3 +59,6 @@ class Agent(ABC):
 
     def expire(self, before: float, outbox: Outbox) -> None:  # noqa: B027
         """Ask itself to drop what has been idle since then. The clock must not change state."""
+
+    def lapse(self, before: float, outbox: Outbox) -> None:  # noqa: B027
+        """The same, for what came from a live feed."""

@@ -71,6 +71,8 @@ class CascadeAgent(Agent):
         self, patience: Patience, key: str, cause: Cause, sequence: int, outbox: Outbox
     ) -> None:
         cascade = self._open(key)
+        if not cascade.is_scored:
+            return
         if patience is FOR_KNOCK_ON_EFFECTS and (crowd := cascade.crowd()) is not None:
             outbox.add_record(SNAPSHOTS, key, seal(crowd, cause.arrived, sequence))
         elif view := cascade.view():
@@ -89,7 +91,7 @@ class CascadeAgent(Agent):
         cause: Cause,
         outbox: Outbox,
     ) -> None:
-        root, had_source = cascade.root, cascade.source
+        root, was_scored = cascade.root, cascade.is_scored
         new_posts = new_histories = 0
         posts: list[Node | None] = []
         for change in changes:
@@ -105,10 +107,11 @@ class CascadeAgent(Agent):
             self._summaries[root] = cascade.summary
         else:
             self._summaries.pop(root, None)
-        for patience, count in ((FOR_POSTS, new_posts), (FOR_KNOCK_ON_EFFECTS, new_histories)):
-            if count and cascade.source:
-                self.backlogs[patience].add(root, count, len(cascade.nodes), cause)
-        if had_source and not cascade.source:
+        if cascade.is_scored:
+            for patience, count in ((FOR_POSTS, new_posts), (FOR_KNOCK_ON_EFFECTS, new_histories)):
+                if count:
+                    self.backlogs[patience].add(root, count, len(cascade.nodes), cause)
+        elif was_scored:
             # Past the scorers, which may be behind, or without a model until snapshots expire.
             outbox.add_record(READINGS, root, seal(WITHDRAWN, cause.arrived, cause.offset))
 

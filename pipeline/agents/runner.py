@@ -15,7 +15,7 @@ here, gaps are read from the topic, and the offsets that count are committed in 
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,8 +89,11 @@ class AgentRunner:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            for job in (self._settle, self._commit, self._do_chores, self._expire):
+            for job in (self._settle, self._commit, self._do_chores):
                 tasks.create_task(job())
+            settings = self._cluster.settings
+            tasks.create_task(self._expire(self._kind.expire, settings.retention_days * 86_400))
+            tasks.create_task(self._expire(self._kind.lapse, settings.live_hours * 3600))
 
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
@@ -243,14 +246,13 @@ class AgentRunner:
                 limit = partition.state.position + RECORDS_PER_CHORE
                 await self._catch_up(place.partition, min(end, limit))
 
-    async def _expire(self) -> None:
-        retention = self._cluster.settings.retention_days * 86_400
+    async def _expire(self, ask: Callable[[Agent, float, Outbox], None], retention: float) -> None:
         while True:
             # Soon at first, for a `serve` that never runs for long.
             await asyncio.sleep(min(retention / 10, 60))
             async with self._turn():
                 for partition in self._partitions.values():
-                    partition.agent.expire(time.time() - retention, self._outbox)
+                    ask(partition.agent, time.time() - retention, self._outbox)
                 await self._send(Stamp(time.time()))
                 self._has_work.set()
             await asyncio.sleep(min(retention / 10, 3600))

@@ -58,7 +58,7 @@ async def drain(cluster: Cluster, store: ModelStore, patience: float) -> None:
         for stage in (ARCHIVER, ERASER, AUDITOR):
             await _catch_up(cluster, stage, store, patience)
     # A scorer on another machine may have a model, and has then committed offsets.
-    if not store.current() and not await cluster.committed(SCORER):
+    if not store.servable() and not await cluster.committed(SCORER):
         log.warning(
             "Cascades are assembled, but no model can score them: run `rumorline train DUMP`"
         )

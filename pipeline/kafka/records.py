@@ -9,7 +9,7 @@ from models.cascade import CascadeView, Node
 from models.opinions import History, KnownHistories
 from pipeline.errors import UserError
 
-FORMAT = 3
+FORMAT = 4
 
 
 class Placed(Struct, array_like=True, tag=1, gc=False):
@@ -60,9 +60,17 @@ class Close(Struct, tag=8):
 
     holders: list[str]
     before: float
+    had_source: bool = False
+    """Whether the first of them has lost its source to an earlier request."""
 
 
-RootBatch = list[Node] | Labels | Close
+class Lapse(Struct, tag=9):
+    """Close some of the live cascades and waiting posts that have been idle since `before`."""
+
+    before: float
+
+
+RootBatch = list[Node] | Labels | Close | Lapse
 CascadeChange = Placed | Labelled | Known | Closed | Resend
 OpinionChange = Shared | Labelled
 Snapshot = CascadeView | KnownHistories | None

@@ -27,7 +27,7 @@ RETRY_SECONDS = 60
 
 async def run_scorer_role(cluster: Cluster, folder: Path) -> None:
     choice = _Choice(cluster.settings)
-    if not await asyncio.to_thread(choice.store.history):
+    if not (detector := await asyncio.to_thread(choice.take_new_model)):
         log.warning(
             "No model yet. Cascades are assembled, and scored once you run `rumorline train DUMP`"
         )
@@ -37,16 +37,20 @@ async def run_scorer_role(cluster: Cluster, folder: Path) -> None:
     serving: asyncio.Task[None] | None = None
     async with asyncio.TaskGroup() as tasks:
         while True:
-            if detector := await asyncio.to_thread(choice.take_new_model):
+            if detector:
                 if serving:
                     serving.cancel()
                     await asyncio.wait([serving])
                 serving = tasks.create_task(_serve(cluster, detector, choice.version, folder))
             await asyncio.sleep(POLL_SECONDS)
+            detector = await asyncio.to_thread(choice.take_new_model)
 
 
 class _Choice:
-    """Follows the store: its current model or, if that is refused, the last one before it."""
+    """Follows the store: its current model or, if that is refused, the last one before it.
+
+    While the store is empty, it takes the starter model.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.store = ModelStore(settings)
@@ -59,7 +63,8 @@ class _Choice:
         """A failure is raised only if there is no model to go on with."""
         try:
             history = self.store.history()
-            newer = takewhile(lambda version: version != self.version, history)
+            servable = history or self.store.servable()
+            newer = takewhile(lambda version: version != self.version, servable)
             detector = next(filter(None, map(self._try, newer)), None)
         except StorageError as error:
             if not self.version:

@@ -1,5 +1,7 @@
-"""Checkpoints and records of formats 2 and 3. Add cases here; never edit one."""
+"""Checkpoints and records of formats 2 to 4, and a feed's memory. Add cases here; never edit one."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
@@ -9,6 +11,7 @@ from models.ledger import ShareLedger
 from pipeline.agents.cascades import CascadeAgent
 from pipeline.agents.roots import RootAgent
 from pipeline.backlog import Cause
+from pipeline.feeds.memory import open_memory
 from pipeline.kafka.outbox import Outbox, Stamp
 from pipeline.kafka.records import (
     CascadeChange,
@@ -109,3 +112,19 @@ def test_a_crowd_of_format_3_opens_as_a_snapshot_as_a_reading_and_from_a_checkpo
     shelf = Shelf(stored("publisher"))
     assert (shelf.crowd_of("s"), shelf.put("s", reading, now=0)) == (None, "crowd")
     assert shelf.crowd_of("s") == Shelf(stored("publisher", 3)).crowd_of("s") == known
+
+
+def test_the_roots_of_format_4_know_which_live_cascades_lapse():
+    lapse = record({"type": 9, "before": 11})
+    assert output(RootAgent(stored("roots", 4)), lapse) == [[[1, "s", "s", None], [5, "s"]]]
+    post = record([["s", 0, "source", "s", "", "", "", True, 5]]).content
+    assert msgspec.msgpack.decode(post, type=RootBatch) == [
+        Node("s", 0, "source", "s", live=True, min_posts=5)
+    ]
+
+
+def test_a_feeds_memory_of_format_1_opens(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "feed")) as sql:
+        sql.executescript((Path(__file__).with_name("state") / "feed-1.sql").read_text())
+    with open_memory(tmp_path / "feed") as memory:
+        assert (memory.cursor, memory.follows("s"), memory.follows("t")) == (20.5, True, False)

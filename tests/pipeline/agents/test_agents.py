@@ -104,8 +104,8 @@ class Network:
                 return
             self.step(busy[0])
 
-    def expire(self, before):
-        self.workers[0].agent.expire(before, self.outbox)
+    def expire(self, before, ask=RootAgent.expire):
+        ask(self.workers[0].agent, before, self.outbox)
         self.route(Stamp(0))
 
     def views(self):
@@ -139,6 +139,7 @@ def test_any_interleaving_with_any_stale_worker_drains_to_the_batch_result(
     nodes, labels, chance, exact
 ):
     network = Network()
+    nodes = [replace(node, min_posts=chance.choice([1, 1, 3])) for node in nodes]
     stale = network.hire()
     inputs = [*nodes, *nodes[::3], *(Labelled(*label, (n, n)) for n, label in enumerate(labels))]
     chance.shuffle(inputs)
@@ -155,7 +156,9 @@ def test_any_interleaving_with_any_stale_worker_drains_to_the_batch_result(
             network.stir(stale, chance)
         network.drain()
         latest = {root: label for root, label in dict(labels).items() if label}
-        assert network.views() == views_with_opinions(assemble(nodes), latest)
+        cascades = assemble(nodes)
+        views = views_with_opinions(cascades, latest)
+        assert network.views() == [view for view in views if cascades[view.id].is_scored]
 
 
 @settings(max_examples=100)
@@ -173,6 +176,46 @@ def test_closing_everything_leaves_only_what_was_erased(nodes, labels, limit):
         network.drain()
     assert network.views() == []
     assert network.stored().keys() <= {"deleted", "forgotten", "sequences"}
+
+
+@settings(max_examples=100)
+@given(node_lists, st.sampled_from([1, 500]))
+def test_live_posts_lapse_and_leave_only_what_was_erased(nodes, limit):
+    network = Network()
+    for node in {node.id: node for node in nodes}.values():
+        network.send(replace(node, live=True))
+    network.drain()
+    with patch("pipeline.agents.roots.HOLDERS_PER_CLOSE", limit):
+        network.expire(1, RootAgent.lapse)
+        network.drain()
+    assert network.views() == []
+    assert network.stored().keys() <= {"deleted", "forgotten", "sequences", "lapse_counts"}
+
+
+def test_a_live_cascade_stays_while_it_is_answered_and_once_it_has_a_label():
+    network = Network()
+    for root in ("idle", "answered", "labelled", "replayed"):
+        network.send(Node(root, 0, "source", root, live=root != "replayed"))
+    network.send(Node("on replayed", 0, "reply", "replayed", live=True))
+    network.send(Labelled("labelled", "false", (0, 0)))
+    network.clock = 2
+    network.send(Node("late", 0, "reply", parent="answered"))
+    for before, left in ((1, ["answered"]), (3, [])):
+        network.drain()
+        network.expire(before, RootAgent.lapse)
+        network.drain()
+        assert [view.id for view in network.views()] == [*left, "labelled", "replayed"]
+
+
+def test_a_cascade_that_stays_below_its_minimum_sends_nothing_even_when_it_closes():
+    network = Network()
+    network.send(Node("s", 0, "source", "s", live=True, min_posts=3))
+    network.send(Node("r", 0, "reply", "s", live=True))
+    network.drain()
+    network.expire(1, RootAgent.lapse)
+    network.drain()
+    assert network.snapshots == []
+    assert "posts" not in network.stored()
 
 
 def test_a_post_that_comes_while_its_cascade_is_being_closed_keeps_it_open():

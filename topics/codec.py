@@ -11,7 +11,7 @@ from topics.times import parse_time
 
 _Message = TypeVar("_Message", Post, Label)
 _FIELDS = frozenset(Post.__struct_fields__ + Label.__struct_fields__)
-_ID_FIELDS = ("id", "root", "parent", "author", "event")
+ID_FIELDS = ("id", "root", "parent", "author", "event")
 
 encode = msgspec.json.Encoder().encode
 decode_verdict = msgspec.json.Decoder(Verdict).decode
@@ -22,7 +22,15 @@ class MessageError(ValueError):
 
 
 def decode_post(raw: bytes | None) -> Post:
-    fields = _read_fields(raw)
+    return post_from(_read_message(raw))
+
+
+def decode_label(raw: bytes | None) -> Label:
+    return label_from(_read_message(raw))
+
+
+def post_from(record: dict[str, Any]) -> Post:
+    fields = _in_lower_case(record)
     if not (post := _if_tidy(fields)):
         if isinstance(kind := fields.get("kind"), str):
             fields["kind"] = kind.strip().lower()
@@ -35,8 +43,8 @@ def decode_post(raw: bytes | None) -> Post:
     return post
 
 
-def decode_label(raw: bytes | None) -> Label:
-    fields = _read_fields(raw)
+def label_from(record: dict[str, Any]) -> Label:
+    fields = _in_lower_case(record)
     if isinstance(name := fields.get("label"), str | bool):
         fields["label"] = label_name(str(name))
     return _convert(fields, Label)
@@ -48,17 +56,29 @@ def label_name(spelling: str) -> str:
     return "non-rumor" if name in ("nonrumor", "non_rumor", "non rumor") else name
 
 
-def _read_fields(raw: bytes | None) -> dict[str, Any]:
-    if not raw:
-        raise MessageError("the message is empty")
-    if len(raw) > MAX_MESSAGE_BYTES:
-        raise MessageError(f"the message is over the limit of {MAX_MESSAGE_BYTES} bytes")
+def decode_object(raw: bytes) -> dict[str, Any]:
     try:
-        fields = orjson.loads(raw.removeprefix(BOM_UTF8))
+        record = orjson.loads(raw.removeprefix(BOM_UTF8))
     except orjson.JSONDecodeError as error:
         raise MessageError(f"invalid JSON: {error}") from None
-    if not isinstance(fields, dict):
+    if not isinstance(record, dict):
         raise MessageError("the message is not a JSON object")
+    return record
+
+
+def within_limit(raw: bytes) -> bytes:
+    if len(raw) > MAX_MESSAGE_BYTES:
+        raise MessageError(f"the message is over the limit of {MAX_MESSAGE_BYTES} bytes")
+    return raw
+
+
+def _read_message(raw: bytes | None) -> dict[str, Any]:
+    if not raw:
+        raise MessageError("the message is empty")
+    return decode_object(within_limit(raw))
+
+
+def _in_lower_case(fields: dict[str, Any]) -> dict[str, Any]:
     if not fields.keys() <= _FIELDS:
         return {name.strip().lower(): value for name, value in fields.items()} | fields
     return fields
@@ -74,7 +94,7 @@ def _if_tidy(fields: dict[str, Any]) -> Post | None:
 
 
 def _convert(fields: dict[str, Any], shape: type[_Message]) -> _Message:
-    for name in _ID_FIELDS:
+    for name in ID_FIELDS:
         value = fields.get(name)
         if type(value) is int:
             fields[name] = str(value)

@@ -1,6 +1,7 @@
 """Times as producers spell them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from dateutil import parser
@@ -33,6 +34,8 @@ def _parse_text(text: str) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         pass
+    with suppress(ValueError):
+        return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y")  # X's own, twenty times faster.
     # Two readings with different assumptions agree only where the text leaves nothing open.
     day_first = not _YEAR_FIRST.match(text)
     try:

@@ -7,7 +7,7 @@ from statistics import median_low
 
 from msgspec import Struct, field
 
-from pipeline.dumps.dump import Dump
+from pipeline.dumps.dump import LONGEST_TEXT, Findings
 from pipeline.dumps.files import Files
 from pipeline.errors import UserError
 from topics.messages import Label, LabelName, Post
@@ -34,7 +34,7 @@ def locate(files: Files) -> set[PurePosixPath]:
     return {path.parent for path in files.find("*newsuser.txt")}
 
 
-def read(files: Files, dump: Dump) -> None:
+def read(files: Files, dump: Findings) -> None:
     names = _column(files, "news.txt", _NAME, dump)
     users = _column(files, "user.txt", re.compile(r"[\w.@-]{1,128}"), dump)
     pages = {path.name.lower().partition("-")[0]: path for path in files.find("*content/*.json")}
@@ -47,7 +47,7 @@ def read(files: Files, dump: Dump) -> None:
     dump.repairs["missing_dates"] = len(articles) - len(dates)
 
     for name, article in articles.items():
-        text = (article.title or article.text or "")[:4096]
+        text = (article.title or article.text or "")[:LONGEST_TEXT]
         dump.repairs["missing_source_texts"] += not text
         dump.posts.append(Post(name, "source", dates.get(name, usual), text=text or None))
         dump.labels.append(Label(name, _LABELS[name.split("_")[-2].lower()]))
@@ -56,7 +56,7 @@ def read(files: Files, dump: Dump) -> None:
         dump.posts.append(Post(f"{name}:{user}", "repost", time, name, name, user))
 
 
-def _column(files: Files, name: str, pattern: re.Pattern[str], dump: Dump) -> list[str]:
+def _column(files: Files, name: str, pattern: re.Pattern[str], dump: Findings) -> list[str]:
     """Shares name these by row, so only lines above the first value can be left out."""
     if not (paths := files.find(name)):
         raise UserError(f"{dump.name} has shares but no {name.capitalize()} to say what they name")
@@ -74,7 +74,9 @@ def _column(files: Files, name: str, pattern: re.Pattern[str], dump: Dump) -> li
     return values
 
 
-def _shares(files: Files, names: list[str], users: list[str], dump: Dump) -> list[tuple[str, str]]:
+def _shares(
+    files: Files, names: list[str], users: list[str], dump: Findings
+) -> list[tuple[str, str]]:
     """Each pair of an item and a user, once."""
     shares: dict[tuple[str, str], None] = {}
     for path in files.find("*newsuser.txt"):

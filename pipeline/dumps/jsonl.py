@@ -1,28 +1,62 @@
-"""Rumorline's own format: `posts.jsonl`, and optionally `labels.jsonl`, one message a line."""
+"""JSON files of Rumorline's own messages, of X's records or of Jetstream's, in any mix."""
 
-from collections.abc import Callable, Iterator
-from io import TextIOWrapper
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeVar
+from typing import Any
 
-from pipeline.dumps.dump import Dump
-from pipeline.dumps.files import Files
-from topics.codec import MessageError, decode_label, decode_post, encode
-from topics.messages import MAX_MESSAGE_BYTES
+from pipeline.dumps import x
+from pipeline.dumps.dump import Dump, Findings
+from pipeline.dumps.files import Files, suffix_of
+from pipeline.dumps.objects import objects
+from pipeline.dumps.x.threads import Threads
+from pipeline.feeds import jetstream
+from topics.codec import MessageError, decode_label, decode_object, encode, post_from, within_limit
+from topics.messages import Label, Post
 
-_Message = TypeVar("_Message")
+SUFFIXES = (".jsonl", ".ndjson", ".json")
+_SAMPLED_OBJECTS = 10
 
 
-def locate(files: Files) -> set[PurePosixPath]:
-    return {path.parent for path in _post_files(files)}
+def is_json(files: Files, path: PurePosixPath) -> bool:
+    return suffix_of(path) in SUFFIXES or files.head(path).lstrip(b"[ \t\r\n").startswith(b"{")
 
 
-def read(files: Files, dump: Dump) -> None:
-    for path in _post_files(files):
-        dump.posts.extend(_messages(files, path, decode_post, dump))
-    for path in files.find("labels.jsonl"):
-        if not path.parent.name:
-            dump.labels.extend(_messages(files, path, decode_label, dump))
+def is_from_network(files: Files, path: PurePosixPath) -> bool:
+    """Whether the file begins with what X or Jetstream sent."""
+    if not is_json(files, path):
+        return False
+    for _, raw in islice(objects(files, path, []), _SAMPLED_OBJECTS):
+        with suppress(MessageError):
+            if not _is_own(decode_object(raw)):
+                return True
+    return False
+
+
+def posts(files: Files, path: PurePosixPath, threads: Threads, dump: Findings) -> Iterator[Post]:
+    """X's posts go to `threads` instead, since each depends on others."""
+    for number, raw in objects(files, path, dump.rejected):
+        try:
+            # Only a page of X's may be longer than a message.
+            record = decode_object(raw if raw.startswith(b"{") else within_limit(raw))
+            if _is_own(record):
+                within_limit(raw)
+                yield post_from(record)
+            elif jetstream.is_event(record):
+                yield from jetstream.posts_of(record)
+            else:
+                x.read_record(record, f"{path}:{number}", threads, dump)
+        except MessageError as error:
+            dump.rejected.append(f"{path}:{number}: {error}")
+
+
+def labels(files: Files, path: PurePosixPath, dump: Findings) -> Iterator[Label]:
+    for number, raw in objects(files, path, dump.rejected):
+        try:
+            yield decode_label(raw)
+        except MessageError as error:
+            dump.rejected.append(f"{path}:{number}: {error}")
 
 
 def write(dump: Dump, folder: Path) -> None:
@@ -32,31 +66,10 @@ def write(dump: Dump, folder: Path) -> None:
             file.writelines(encode(message) + b"\n" for message in messages)
 
 
-def _post_files(files: Files) -> list[PurePosixPath]:
-    """A file on its own holds posts whatever it is called."""
-    if len(files.openers) == 1:
-        return files.find("*.jsonl") or files.find("*.ndjson") or files.find("*.json")
-    return files.find("posts.jsonl")
-
-
-def _messages(
-    files: Files, path: PurePosixPath, decode: Callable[[bytes], _Message], dump: Dump
-) -> Iterator[_Message]:
-    # Bytes that are not UTF-8 pass through, so that they spoil only their own line.
-    with TextIOWrapper(files.open(path), "utf-8-sig", errors="surrogateescape") as file:
-        for number, line in enumerate(_bounded_lines(file), 1):
-            try:
-                if text := line.strip():
-                    yield decode(text.encode(errors="surrogateescape"))
-            except MessageError as error:
-                hint = "; expected one object a line, not an array" if text[0] == "[" else ""
-                dump.rejected.append(f"{path}:{number}: {error}{hint}")
-
-
-def _bounded_lines(file: IO[str]) -> Iterator[str]:
-    """Lines, each cut off once it is clearly too long to be a message."""
-    longest = 2 * MAX_MESSAGE_BYTES
-    while line := file.readline(longest):
-        yield line
-        while len(line) == longest and not line.endswith("\n"):
-            line = file.readline(longest)
+def _is_own(record: dict[str, Any]) -> bool:
+    """Ours may have any other fields, a network's among them. What is nobody's counts as ours."""
+    if "id" in record and "kind" in record:
+        return True
+    names = {name.strip().lower() for name in record}
+    is_like_ours = "id" in names and bool(names & {"kind", "time"})
+    return is_like_ours or not (jetstream.is_event(record) or x.is_record(record))

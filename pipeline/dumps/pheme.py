@@ -2,32 +2,18 @@
 
 import re
 from collections import defaultdict
-from datetime import datetime
 from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from pipeline.dumps.dump import Dump
+from pipeline.dumps.dump import Findings
 from pipeline.dumps.files import Files
+from pipeline.dumps.x.tweets import Tweet, version_of
 from topics.codec import label_name
 from topics.messages import Kind, Label, LabelName, Post
-from topics.times import parse_time
 
 Flag = float | str | bool | None
 _SET = ("1", "1.0", "true")
-
-
-class User(Struct):
-    id: int | str
-
-
-class Tweet(Struct):
-    id: int | str
-    created_at: str
-    user: User
-    text: str = ""
-    full_text: str = ""
-    in_reply_to_status_id: int | str | None = None
 
 
 class Annotation(Struct):
@@ -41,7 +27,7 @@ def locate(files: Files) -> set[PurePosixPath]:
     return {PurePosixPath()} if files.find("source-tweet*/*.json") else set()
 
 
-def read(files: Files, dump: Dump) -> None:
+def read(files: Files, dump: Findings) -> None:
     reactions = defaultdict(list)
     for path in files.find("reactions/*.json"):
         reactions[path.parent.parent].append(path)
@@ -57,7 +43,7 @@ def read(files: Files, dump: Dump) -> None:
         dump.repairs["threads_without_reactions"] += not reactions[thread]
         dump.repairs["source_among_reactions"] += replies.pop(source.id, None) is not None
         structure = files.read(structures[thread]).decode("latin-1") if thread in structures else ""
-        dump.posts += [source, *_with_parents(replies, source.id, _parents(structure), dump)]
+        dump.posts.extend([source, *_with_parents(replies, source.id, _parents(structure), dump)])
 
         note = (
             files.json(annotations[thread], Annotation, dump.rejected)
@@ -69,25 +55,18 @@ def read(files: Files, dump: Dump) -> None:
             dump.labels.append(Label(source.id, label, event=event or None))
 
 
-def _read_post(files: Files, path: PurePosixPath, root: str | None, dump: Dump) -> Post | None:
+def _read_post(files: Files, path: PurePosixPath, root: str | None, dump: Findings) -> Post | None:
     if not (tweet := files.json(path, Tweet, dump.rejected)):
         return None
     try:
-        time = _time(tweet.created_at)
+        version = version_of(tweet)
     except ValueError as error:
         dump.rejected.append(f"{path}: {error}")
         return None
-    parent = str(tweet.in_reply_to_status_id) if root and tweet.in_reply_to_status_id else None
-    text = (tweet.full_text or tweet.text)[:4096]
+    # The folders say which tweet is the source, even if it answers or quotes another.
     kind: Kind = "reply" if root else "source"
-    return Post(str(tweet.id), kind, time, root, parent, str(tweet.user.id), text)
-
-
-def _time(text: str) -> datetime:
-    try:
-        return datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y")
-    except ValueError:
-        return parse_time(text)  # Twenty times slower.
+    parent = version.parent if root and version.kind == "reply" else None
+    return Post(version.id, kind, version.time, root, parent, version.author, version.text)
 
 
 def _parents(structure: str) -> dict[str, str]:
@@ -104,7 +83,7 @@ def _parents(structure: str) -> dict[str, str]:
 
 
 def _with_parents(
-    replies: dict[str, Post], root: str, structure: dict[str, str], dump: Dump
+    replies: dict[str, Post], root: str, structure: dict[str, str], dump: Findings
 ) -> list[Post]:
     """A reply's parent is the one that it names, or else the structure's, or else the source."""
     posts = []
@@ -117,7 +96,7 @@ def _with_parents(
     return posts
 
 
-def _label(folder: str, note: Annotation | None, dump: Dump) -> LabelName | None:
+def _label(folder: str, note: Annotation | None, dump: Findings) -> LabelName | None:
     names = map(label_name, (folder.lower().removesuffix("s"), note.is_rumour if note else ""))
     name = next((name for name in names if name in ("rumor", "non-rumor")), None)
     if name != "rumor":

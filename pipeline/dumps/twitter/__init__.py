@@ -2,11 +2,14 @@
 
 from pathlib import PurePosixPath
 
-from pipeline.dumps.dump import Dump
+from pipeline.dumps.dump import Findings
 from pipeline.dumps.files import Files
+from pipeline.dumps.twitter.hydrated import give_hydrated_texts, open_hydrated
 from pipeline.dumps.twitter.replies import give_reply_texts, read_threads
 from pipeline.dumps.twitter.tables import Tables
-from pipeline.dumps.twitter.trees import read_tree, source_time
+from pipeline.dumps.twitter.trees import read_tree
+from pipeline.dumps.x.threads import Threads
+from pipeline.dumps.x.tweets import time_in_id
 from topics.messages import Label, Post
 
 
@@ -14,8 +17,13 @@ def locate(files: Files) -> set[PurePosixPath]:
     return {path.parent.parent for path in files.find("tree/*.txt")}
 
 
-def read(files: Files, dump: Dump) -> None:
-    trees = {path.stem: path for path in files.find("tree/*.txt")}
+def read(files: Files, dump: Findings) -> None:
+    with open_hydrated(files, dump) as hydrated:
+        _read(files, hydrated, dump)
+
+
+def _read(files: Files, hydrated: Threads, dump: Findings) -> None:
+    trees = {path.name.partition(".")[0]: path for path in files.find("tree/*.txt")}
     tables = Tables(files, dump, trees)
     texts, labels, events = tables.source_texts(), tables.labels(), tables.events()
     threads = read_threads(files, dump)
@@ -27,14 +35,15 @@ def read(files: Files, dump: Dump) -> None:
         )
         dump.rejected.append(f"{table}: {root} has neither a tree nor a {other}")
     for root in sorted(roots):
-        time = source_time(root)
+        time = time_in_id(root)
         if time is None:
             dump.rejected.append(f"{trees.get(root, root)}: the name is not a tweet id")
             continue
         source = Post(root, "source", time, text=texts.get(root))
         posts = read_tree(files, trees[root], source, dump) if root in trees else [source]
         dump.repairs["missing_trees"] += root not in trees
-        dump.repairs["missing_source_texts"] += root not in texts
+        give_hydrated_texts(posts, hydrated, dump)
+        dump.repairs["missing_source_texts"] += not posts[0].text
         if root in threads:
             give_reply_texts(posts, threads[root], labels.get(root), dump)
         dump.posts.extend(posts)

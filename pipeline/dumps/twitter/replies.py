@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from models.text.normalize import normalize
-from pipeline.dumps.dump import Dump
+from pipeline.dumps.dump import LONGEST_TEXT, Findings
 from pipeline.dumps.files import Files
 from topics.messages import Post
 
@@ -22,7 +22,7 @@ class Thread(msgspec.Struct):
     label: int | str | None = None
 
 
-def read_threads(files: Files, dump: Dump) -> dict[str, Thread]:
+def read_threads(files: Files, dump: Findings) -> dict[str, Thread]:
     threads = {}
     for path in files.find("replies/*.json*"):
         for number, line in files.lines(path):
@@ -34,8 +34,11 @@ def read_threads(files: Files, dump: Dump) -> dict[str, Thread]:
     return threads
 
 
-def give_reply_texts(posts: list[Post], thread: Thread, label: str | None, dump: Dump) -> None:
-    """Give the thread's texts, in time order, to the replies among `posts`. Adds no post."""
+def give_reply_texts(posts: list[Post], thread: Thread, label: str | None, dump: Findings) -> None:
+    """Give the thread's texts, in time order, to the replies among `posts`. Adds no post.
+
+    A reply that has its text keeps it, and no other gets the same.
+    """
     if not thread.tweets:
         return
     source = _source_position(thread.tweets, posts[0].text)
@@ -43,9 +46,11 @@ def give_reply_texts(posts: list[Post], thread: Thread, label: str | None, dump:
     order = [position for position in range(len(thread.tweets)) if position != source]
     if delays:
         order.sort(key=delays.__getitem__)
-    replies = [index for index, post in enumerate(posts) if post.kind == "reply"]
+    if known := [_words(post.text) for post in posts[1:] if post.text]:
+        order = [position for position in order if _words(thread.tweets[position]) not in known]
+    replies = [index for index, post in enumerate(posts) if post.kind == "reply" and not post.text]
     for index, position in zip(replies, order, strict=False):
-        posts[index] = replace(posts[index], text=thread.tweets[position][:4096])
+        posts[index] = replace(posts[index], text=thread.tweets[position][:LONGEST_TEXT])
 
     repairs = dump.repairs
     repairs["reply_texts_left_over"] += max(0, len(order) - len(replies))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from models.classes import LABELS
-from pipeline.dumps.dump import Dump
+from pipeline.dumps.dump import Findings
 from pipeline.dumps.files import Files
 from pipeline.errors import UserError
 from topics.codec import label_name
@@ -22,7 +22,7 @@ _LONGEST_LINE = 4096
 @dataclass(frozen=True)
 class Tables:
     files: Files
-    dump: Dump
+    dump: Findings
     tree_ids: Collection[str]
 
     def labels(self) -> dict[str, LabelName]:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from models.tree import without_cycles
-from pipeline.dumps.dump import Dump
+from pipeline.dumps.dump import Findings
 from pipeline.dumps.files import Files
 from topics.messages import Post
 
@@ -17,21 +17,18 @@ Share = tuple[float, str, str]
 """Minutes after the source, user, tweet."""
 Parents = dict[Share, set[Share]]
 
-_SNOWFLAKE_EPOCH = datetime(2010, 11, 4, 1, 42, 54, 657_000, UTC)
 _FIELD = r"""\s*['"]?(%s)['"]?\s*"""
 _USER = _FIELD % r"\w{1,64}"
 _SHARE = rf"\[{_USER}[,;]{_USER}[,;]{_FIELD % r'-?[0-9]{1,8}(?:[.][0-9]{1,20})?'}\]"
 _EDGE = re.compile(rf"{_SHARE}\s*->\s*{_SHARE}")
 
 
-def source_time(tweet_id: str) -> datetime | None:
-    """The time in a Snowflake id, or None if this is not one."""
-    if not re.fullmatch(r"[0-9]{1,19}", tweet_id):
-        return None
-    return _SNOWFLAKE_EPOCH + timedelta(milliseconds=int(tweet_id) >> 22)
+def tweet_of(post: Post) -> str:
+    """The tweet id in a node's id."""
+    return post.id.split(":")[2] if post.root else post.id
 
 
-def read_tree(files: Files, path: PurePosixPath, source: Post, dump: Dump) -> list[Post]:
+def read_tree(files: Files, path: PurePosixPath, source: Post, dump: Findings) -> list[Post]:
     """The cascade's posts in time order, with the source first."""
     parents, named_root = _read_edges(files, path, dump)
     if not parents:
@@ -54,7 +51,7 @@ def read_tree(files: Files, path: PurePosixPath, source: Post, dump: Dump) -> li
     return posts
 
 
-def _read_edges(files: Files, path: PurePosixPath, dump: Dump) -> tuple[Parents, Share | None]:
+def _read_edges(files: Files, path: PurePosixPath, dump: Findings) -> tuple[Parents, Share | None]:
     """Every node with the parents named for it, and the node on the ROOT line."""
     parents: Parents = {}
     edges: list[tuple[Share, Share]] = []

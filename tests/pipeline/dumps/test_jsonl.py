@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from models.settings import ModelSettings
-from pipeline.dumps import files, read_dump
+from pipeline.dumps import containers, read_dump
 from pipeline.dumps.holdout import hold_out
 from pipeline.dumps.sample import make_sample
 from pipeline.errors import UserError
@@ -57,7 +57,7 @@ def test_what_is_not_one_dump_gets_a_clear_message(tmp_path):
 def test_an_oversized_or_cut_archive_is_refused(tmp_path, sample_folder, monkeypatch, kind):
     archive = tmp_path / shutil.make_archive(tmp_path / "dump", kind, sample_folder)
     with monkeypatch.context() as patch:
-        patch.setattr(files, "MAX_ARCHIVE_BYTES", 1000)
+        patch.setattr(containers, "MAX_ARCHIVE_BYTES", 1000)
         with pytest.raises(UserError, match="unpack it"):
             read_dump(archive)
     archive.write_bytes(archive.read_bytes()[:20_000])

@@ -1,0 +1,66 @@
+"""A JSON file as the text of each object in it, without holding the file."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import IO
+
+from pipeline.dumps.dump import Sink
+from pipeline.dumps.files import MAX_RECORD_BYTES, TOO_LONG, Files, bounded_lines
+
+_READ_AHEAD = 1 << 16
+# An array, or an object that goes on past its first line.
+_DOCUMENT = re.compile(rb'\[\s*[{\]]|\{([^\n]*[\[{,])?[ \t\r]*\n(\s*"|[ \t]+\{)')
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
+_scan = json.JSONDecoder().raw_decode
+
+
+def objects(files: Files, path: PurePosixPath, rejected: Sink[str]) -> Iterator[tuple[int, bytes]]:
+    """Each with the number of its first line. The text may yet prove not to be JSON."""
+    split = _in_document if _DOCUMENT.match(files.head(path)) else _on_lines
+    # Bytes that are not UTF-8 pass through, so that they spoil only their own object.
+    with files.text(path, errors="surrogateescape") as file:
+        for number, text, fault in split(file):
+            if fault:
+                rejected.append(f"{path}:{number}: {fault}")
+            else:
+                yield number, text.encode(errors="surrogateescape")
+
+
+def _on_lines(file: IO[str]) -> Iterator[tuple[int, str, str]]:
+    for number, line in enumerate(bounded_lines(file), 1):
+        if len(line) == MAX_RECORD_BYTES:
+            yield number, "", f"the line is {TOO_LONG}"
+        elif text := line.strip():
+            yield number, text, ""
+
+
+def _in_document(file: IO[str]) -> Iterator[tuple[int, str, str]]:
+    """Objects on any number of lines, in arrays or one after another."""
+    text, start, number, open_arrays = "", 0, 1, 0
+    while True:
+        gap = _BETWEEN_OBJECTS.match(text, start)[0]  # type: ignore[index]
+        start, number = start + len(gap), number + gap.count("\n")
+        open_arrays += gap.count("[") - gap.count("]")
+        try:
+            end = _scan(text, start)[1]
+        except (ValueError, RecursionError) as error:
+            # The object may only be cut short by the end of what has been read.
+            size = len(text) - start
+            if not (more := file.read(min(size + _READ_AHEAD, MAX_RECORD_BYTES - size))):
+                if size or open_arrays:
+                    yield number, "", _fault(error, size)
+                return
+            text, start = text[start:] + more, 0
+        else:
+            yield number, text[start:end], ""
+            start, number = end, number + text.count("\n", start, end)
+
+
+def _fault(error: Exception, size: int) -> str:
+    if not size:
+        return "the file ends before its array does"
+    cause = error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
+    extent = f" or {TOO_LONG}" if size == MAX_RECORD_BYTES else ""
+    return f"the object is invalid JSON ({cause}){extent}, so the rest of the file is not read"

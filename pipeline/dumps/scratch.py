@@ -1,0 +1,44 @@
+"""Room on disk for what does not fit in memory. Its files have no names, so none is left behind."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar, cast
+
+from pipeline.dumps.spool import Spool
+from pipeline.errors import UserError
+from pipeline.state.database import Database
+
+HELD_ROWS = 100_000
+
+_Item = TypeVar("_Item")
+
+
+class Scratch(Database):
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(cast(Path, ""))  # SQLite's name for a temporary file of its own.
+        self._file = file
+
+    def spool(self, shape: type[_Item], key: Callable[[_Item], Any] | None = None) -> Spool[_Item]:
+        return Spool(shape, self._file, key)
+
+    def make_room(self) -> None:
+        if self.held > HELD_ROWS:
+            self.spill()
+
+    def paced(self, items: Iterable[_Item]) -> Iterator[_Item]:
+        """The same items, making room between them."""
+        for item in items:
+            yield item
+            self.make_room()
+
+
+@contextmanager
+def open_scratch() -> Iterator[Scratch]:
+    with TemporaryFile() as file, closing((scratch := Scratch(file)).sql):
+        try:
+            yield scratch
+        except sqlite3.OperationalError as error:
+            raise UserError(f"the temporary folder failed ({error}): set TMPDIR") from None

@@ -1,17 +1,13 @@
 from pathlib import Path
 
 from pipeline.commands.io import check_writable, load_dump, output, write_verdicts
-from pipeline.errors import UserError
 from pipeline.settings import Settings
 from pipeline.store import ModelStore
 
 
 def score(path: Path, with_labels: bool, out: Path | None, settings: Settings) -> None:
     check_writable(out)
-    store = ModelStore(settings)
-    version = store.current()
-    if version is None:
-        raise UserError(f"there is no model in {store.folder}: run `rumorline train DUMP`")
+    version = ModelStore(settings).served()
     dump = load_dump(path, settings)
 
     from pipeline.scoring.offline import score_cascades  # After the checks: it imports torch.

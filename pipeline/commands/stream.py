@@ -4,7 +4,7 @@ import logging
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from pipeline.commands.io import check_writable, load_dump, output, write_verdicts
+from pipeline.commands.io import check_writable, load_large_dump, output, write_verdicts
 from pipeline.errors import UserError
 from pipeline.kafka import replay as sender
 from pipeline.kafka.client import on_cluster, with_broker
@@ -22,12 +22,14 @@ log = logging.getLogger(__name__)
 def replay(
     path: Path, speed: float | None, with_labels: bool, label_delay: timedelta, settings: Settings
 ) -> None:
-    dump = load_dump(path, settings)
-    labels = dump.timed_labels(label_delay) if with_labels else []
-    on_cluster(
-        with_broker(settings), lambda cluster: sender.replay(cluster, dump.posts, labels, speed)
-    )
-    log.info("Sent %s posts and %s labels", f"{len(dump.posts):,}", f"{len(labels):,}")
+    with load_large_dump(path, settings) as dump:
+        labels = dump.timed_labels(label_delay) if with_labels else []
+        counts = len(dump.posts), len(dump.labels) if with_labels else 0
+        on_cluster(
+            with_broker(settings),
+            lambda cluster: sender.replay_in_order(cluster, dump.posts, labels, sum(counts), speed),
+        )
+    log.info("Sent %s posts and %s labels", *(f"{count:,}" for count in counts))
 
 
 def forget(ids: list[str], kind: Kind, settings: Settings) -> None:

@@ -33,12 +33,24 @@ async def replay(
     speed: float | None = None,
 ) -> None:
     """Returns once Kafka has acknowledged everything. `labels` are in time order."""
+    in_order = sorted(posts, key=attrgetter("time"))
+    await replay_in_order(cluster, in_order, labels, len(posts) + len(labels), speed)
+
+
+async def replay_in_order(
+    cluster: Cluster,
+    posts: Iterable[Post],
+    labels: Iterable[tuple[datetime, Label]],
+    total: int,
+    speed: float | None,
+) -> None:
+    """For messages that are in time order already. Only a few are held at once."""
     timeline: Iterable[Timed] = heapq.merge(
-        ((post.time, post) for post in sorted(posts, key=attrgetter("time"))),
+        ((post.time, post) for post in posts),
         ((moment, replace(label, time=moment)) for moment, label in labels),
         key=itemgetter(0),
     )
-    sent, total = 0, len(posts) + len(labels)
+    sent = 0
     started = reported = time.monotonic()
     async with cluster.producer() as producer:
         deliveries: list[asyncio.Future[object]] = []

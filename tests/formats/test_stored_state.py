@@ -1,4 +1,4 @@
-"""Checkpoints and records of formats 2 to 4, and a feed's memory. Add cases here; never edit one."""
+"""Checkpoints, records and a feed's memory, in each format. Add cases here; never edit one."""
 
 import sqlite3
 from contextlib import closing

@@ -1,10 +1,10 @@
 """Reading the `verdicts` topic."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 
 import msgspec
-from aiokafka import AIOKafkaConsumer
+from aiokafka import AIOKafkaConsumer, ConsumerRecord
 
 from pipeline.kafka.cluster import Cluster
 from topics.catalog import VERDICTS
@@ -31,6 +31,20 @@ async def follow_verdicts(cluster: Cluster) -> AsyncIterator[list[Verdict]]:
             yield await _read_some(consumer, latest)
 
 
+def verdict_changes(records: Iterable[ConsumerRecord]) -> Iterator[tuple[str, Verdict | None]]:
+    """Each record's cascade and its verdict, which is None for a tombstone."""
+    for record in records:
+        if record.value is None:
+            yield (record.key or b"").decode(errors="replace"), None
+            continue
+        try:
+            verdict = decode_verdict(record.value)
+        except msgspec.DecodeError as error:
+            log.warning("Skipping %s offset %d: %s", record.topic, record.offset, error)
+        else:
+            yield verdict.id, verdict
+
+
 async def _read_to_end(
     cluster: Cluster, consumer: AIOKafkaConsumer, on_fetch: Callable[[], None] = lambda: None
 ) -> dict[str, Verdict]:
@@ -48,17 +62,11 @@ async def _read_some(consumer: AIOKafkaConsumer, latest: dict[str, Verdict]) -> 
     """Bring `latest` up to date with one fetch. Returns the verdicts that it took."""
     taken = []
     for records in (await consumer.getmany(timeout_ms=200)).values():
-        for record in records:
-            if record.value is None:
-                latest.pop((record.key or b"").decode(errors="replace"), None)
-                continue
-            try:
-                verdict = decode_verdict(record.value)
-            except msgspec.DecodeError as error:
-                log.warning("Skipping %s offset %d: %s", record.topic, record.offset, error)
-                continue
-            if verdict.revision >= latest.get(verdict.id, verdict).revision:
-                latest[verdict.id] = verdict
+        for root, verdict in verdict_changes(records):
+            if verdict is None:
+                latest.pop(root, None)
+            elif verdict.revision >= latest.get(root, verdict).revision:
+                latest[root] = verdict
                 taken.append(verdict)
     return taken
 

@@ -26,6 +26,17 @@ USUAL_PORT = 9464
 ANSWER_SECONDS = 3
 
 
+@asynccontextmanager
+async def listening(app: web.Application, host: str, port: int) -> AsyncIterator[None]:
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, host, port).start()
+        yield
+    finally:
+        await runner.cleanup()
+
+
 class Monitor:
     def __init__(self, workers: Workers, watchdog: Watchdog, cluster: Cluster) -> None:
         self._workers = workers
@@ -40,14 +51,9 @@ class Monitor:
         app.router.add_get("/metrics", self._metrics)
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/readyz", self._readiness)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-        await runner.setup()
-        try:
-            await web.TCPSite(runner, host, port).start()
+        async with listening(app, host, port):
             log.info("Metrics are at http://%s:%d/metrics", host, port)
             yield
-        finally:
-            await runner.cleanup()
 
     async def _metrics(self, _: web.Request) -> web.Response:
         # Lag comes from the broker, so it stays true for a stage that is stuck.

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,6 +19,7 @@ from models.training import train_detector
 from pipeline.commands.io import check_writable, load_dump, output, write_verdicts
 from pipeline.commands.summary import Outcome, print_summary
 from pipeline.commands.train import make_current
+from pipeline.console.server import console_port, serve_console
 from pipeline.dumps.dump import Dump
 from pipeline.dumps.holdout import Holdout, hold_out
 from pipeline.dumps.sample import make_sample
@@ -42,6 +44,8 @@ PATIENCE_SECONDS = 300
 
 def run(path: Path | None, out: Path | None, with_console: bool, settings: Settings) -> None:
     check_writable(out)
+    if with_console:
+        console_port(settings)  # Fail before the work.
     host, wanted = host_for(settings), settings.for_training()
     dump = load_dump(path, settings) if path else make_sample()
     encoder = TextEncoder(wanted.encoder, host.cache, host.device)
@@ -51,17 +55,16 @@ def run(path: Path | None, out: Path | None, with_console: bool, settings: Setti
 
     with _private_service(detector, card, settings) as service:
         found, seconds = service.supervise(lambda cluster: _stream(cluster, service, dump, holdout))
-    verdicts = [verdict for verdict in found if verdict.id in holdout.streamed]
-    if missing := len(holdout.streamed) - len(verdicts):
-        raise UserError(f"{missing} streamed cascades have no verdict")
-
-    if out is None:
-        out = settings.home / "runs" / f"{card.version}.jsonl"
-        out.parent.mkdir(parents=True, exist_ok=True)
-    with output(out) as file:
-        write_verdicts(verdicts, file)
-    is_current = _keep_unless_in_production(detector, card, ModelStore(settings))
-    print_summary(Outcome(dump, holdout, card, is_current, verdicts, seconds, out))
+        verdicts = [verdict for verdict in found if verdict.id in holdout.streamed]
+        if missing := len(holdout.streamed) - len(verdicts):
+            raise UserError(f"{missing} streamed cascades have no verdict")
+        out = _save(verdicts, out, card, settings)
+        is_current = _keep_unless_in_production(detector, card, ModelStore(settings))
+        print_summary(Outcome(dump, holdout, card, is_current, verdicts, seconds, out))
+        if with_console:
+            stages = service.workers.stages
+            with suppress(KeyboardInterrupt):
+                service.supervise(partial(serve_console, stages=stages, is_practice=True))
 
 
 @contextmanager
@@ -101,6 +104,15 @@ async def _stream(
     await drain(cluster, ModelStore(service.settings), PATIENCE_SECONDS)
     seconds = time.monotonic() - started
     return await latest_verdicts(cluster), seconds
+
+
+def _save(verdicts: list[Verdict], out: Path | None, card: ModelCard, settings: Settings) -> Path:
+    if out is None:
+        out = settings.home / "runs" / f"{card.version}.jsonl"
+        out.parent.mkdir(parents=True, exist_ok=True)
+    with output(out) as file:
+        write_verdicts(verdicts, file)
+    return out
 
 
 def _keep_unless_in_production(detector: Detector, card: ModelCard, store: ModelStore) -> bool:

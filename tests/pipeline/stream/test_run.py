@@ -3,12 +3,17 @@ import signal
 
 from pipeline.dumps import jsonl, read_dump
 from pipeline.dumps.dump import Dump
+from pipeline.processes import choose_port
 from tests.commands import by_id, survivors, wait_for
 from tests.kafka import assert_same_verdicts, topic_names
+from tests.pipeline.console.client import Console
 
 
-def test_run_on_the_sample_and_its_model_is_then_current(rumorline):
-    summary = rumorline.run("run", "--out", "verdicts.jsonl").stdout
+def test_run_on_the_sample_makes_its_model_current_and_keeps_the_console_open(rumorline):
+    rumorline.settings["console_port"] = port = choose_port(None)
+    job = rumorline.start("run", "--console", "--out", "verdicts.jsonl")
+    wait_for((console := Console(job, port)).is_ready, 600)
+    summary = job.log
     verdicts = by_id((rumorline.home / "verdicts.jsonl").read_text())
     assert f"Streamed {len(verdicts)} " in summary
     assert "synthetic" in summary
@@ -16,6 +21,17 @@ def test_run_on_the_sample_and_its_model_is_then_current(rumorline):
     assert float(re.search(r"Accuracy +([\d.]+)%", summary)[1]) > 50
     current = (rumorline.home / "models" / "current").read_text().strip()
     assert {verdict["model"] for verdict in verdicts.values()} == {current}
+
+    unlabelled = console.get("queue", labelled="false", limit=200)["entries"]
+    assert {entry["id"] for entry in unlabelled} == verdicts.keys()
+    root = unlabelled[0]["id"]
+    links = console.get("cascade", id=root)["links"]
+    console.post("label", id=root, label="false", by="tester", reason="a test")
+    wait_for(lambda: console.get("cascade", id=root)["links"] != links)
+    family = job.family()
+    assert job.stop() == 0
+    assert not survivors(family)
+    assert "Traceback" not in job.log
 
 
 def test_run_leaves_a_deployment_as_it_was(deployment, trained_home, sample_folder):

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from benchmarks.rig import RUMORLINE, environment, started
+from benchmarks.stream import ALL_ROLES
 from benchmarks.usage import metered
 from pipeline.broker.local import local_broker
 from pipeline.errors import UserError
@@ -17,7 +18,6 @@ from pipeline.settings import Settings, load_settings
 
 log = logging.getLogger(__name__)
 
-SERVE = [[RUMORLINE, "serve"]]
 
 
 class Stopwatch:
@@ -58,7 +58,7 @@ def _time_serving(watch: Stopwatch, dump: Path) -> None:
     settings, began = watch.settings, time.monotonic()
     with local_broker(settings.home, settings.cache, choose_port(None)) as broker:
         settings = replace(settings, broker=broker.address)
-        with started(SERVE, settings) as pipeline:
+        with started(ALL_ROLES.commands, settings) as pipeline:
             pipeline.probe()
             watch.note("start-up", f"{time.monotonic() - began:.1f} s")
             watch.run("replay", "replay", dump)
@@ -66,6 +66,6 @@ def _time_serving(watch: Stopwatch, dump: Path) -> None:
             watch.run("verdicts", "verdicts")
             pipeline.processes[0].kill()
         began = time.monotonic()
-        with started(SERVE, settings) as pipeline:
+        with started(ALL_ROLES.commands, settings) as pipeline:
             pipeline.probe()
             watch.note("recovery", f"{time.monotonic() - began:.1f} s")

@@ -11,8 +11,8 @@ from pipeline.dumps import read_dump
 def pool(pheme: Path, *twitter: Path) -> tuple[Corpus, Corpus]:
     """The part to train on, and the part to test on.
 
-    The corpora share stories, so events that have a name or a source in common are one. An event
-    is tested if it is in an official test split, and has no source from PHEME's months.
+    The corpora share stories, so events that have a name or a source in common are one. Tested are
+    PHEME's last event, and those of the official test splits with no source from PHEME's months.
     """
     corpora = [read_dump(path, classes=2).corpus() for path in (pheme, *twitter)]
     cascades, labels, stories = {}, {}, DisjointSet()
@@ -27,5 +27,6 @@ def pool(pheme: Path, *twitter: Path) -> tuple[Corpus, Corpus]:
     first, *_, last = (source.time for source in corpora[0].sources)
     tested = {stories[root] for corpus in corpora for root in corpus.test_ids}
     tested -= {stories[source.id] for source in whole.sources if first <= source.time <= last}
+    tested.add(stories[corpora[0].sources[-1].id])
     test = {root for root in cascades if stories[root] in tested}
     return whole.only(cascades.keys() - test), whole.only(test)

@@ -27,8 +27,7 @@ schemas: $(READY)
 	$(BIN)/python -m topics.schemas docs/schemas
 
 starter: $(READY)
-	$(BIN)/python -m pipeline.starter.build $(or $(DUMPS),$(foreach name,pheme twitter15 twitter16,\
-		"$$($(BIN)/rumorline data get $(name))"))
+	$(BIN)/python -m pipeline.starter.build "$${DUMP:-$$($(BIN)/rumorline data get pheme)}"
 
 # Needs uv.
 lock:

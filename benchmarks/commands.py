@@ -19,7 +19,6 @@ from pipeline.settings import Settings, load_settings
 log = logging.getLogger(__name__)
 
 
-
 class Stopwatch:
     def __init__(self, home: Path) -> None:
         self.settings = Settings(home=home, cache=load_settings().cache)

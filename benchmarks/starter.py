@@ -12,14 +12,23 @@ from pipeline.scoring.loading import load_version
 from pipeline.scoring.offline import verdicts_by
 from pipeline.settings import Settings, load_settings
 from pipeline.starter import BY_ENCODER
-from pipeline.starter.pool import pool
+from pipeline.starter.build import split
 from topics.messages import Verdict
+
+OTHERS = ("twitter15", "twitter16", "politifact", "buzzfeed")
+
+
+def apart_from(corpus: Corpus, studied: Corpus) -> Corpus:
+    """The corpora share stories, so every event with a source from the same months is left out."""
+    first, *_, last = (source.time for source in studied.sources)
+    events = _events(corpus)
+    overlapping = {event for root, event in events.items() if first <= corpus.posted(root) <= last}
+    return corpus.only({root for root, event in events.items() if event not in overlapping})
 
 
 def measure(corpus: Corpus, verdicts: list[Verdict]) -> dict[str, object]:
     rows = [Row(one.id, 0, one.probabilities) for one in verdicts]
-    events = {root: corpus.given_events.get(root, root) for root in corpus.truth}
-    scores = score(tabulate(rows, corpus.truth, events, TWO_CLASSES), TWO_CLASSES)
+    scores = score(tabulate(rows, corpus.truth, _events(corpus), TWO_CLASSES), TWO_CLASSES)
     return {
         "cascades": scores.cascades,
         "events": scores.events,
@@ -30,18 +39,22 @@ def measure(corpus: Corpus, verdicts: list[Verdict]) -> dict[str, object]:
     }
 
 
+def _events(corpus: Corpus) -> dict[str, str]:
+    return {root: corpus.given_events.get(root, root) for root in corpus.truth}
+
+
 def main() -> None:
-    _, held_out = pool(*map(corpus_path, ("pheme", "twitter15", "twitter16")))
-    corpora = {"Twitter15/16's held-out events": held_out}
-    corpora |= {name: read_dump(corpus_path(name)).corpus() for name in ("politifact", "buzzfeed")}
+    studied, held_out = split(read_dump(corpus_path("pheme")).corpus())
+    corpora = {"PHEME's last events": held_out}
+    for name in OTHERS:
+        corpora[name] = apart_from(read_dump(corpus_path(name), classes=2).corpus(), studied)
     for version in BY_ENCODER.values():
         detector = load_version(version, Settings(cache=load_settings().cache))
         judge = partial(verdicts_by, detector, version, labels={})
         for name, corpus in corpora.items():
             record(f"{version} on {name}", measure(corpus, judge(corpus.cascades)))
-        # Alone, a cascade does not show how many sources its author has posted.
         alone = [judge({root: cascade})[0] for root, cascade in held_out.cascades.items()]
-        record(f"{version} on the held-out cascades, each alone", measure(held_out, alone))
+        record(f"{version} on PHEME's last events, each cascade alone", measure(held_out, alone))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from benchmarks.data import copy_of
 from pipeline.dumps import read_dump
 from pipeline.dumps.sample import make_sample
 from pipeline.kafka.client import on_cluster
@@ -132,17 +133,8 @@ def test_a_slow_scorer_causes_lag_and_not_memory(deployment):
 def test_memory_stays_flat_through_ten_times_twitter15(deployment, corpus):
     dump, server, memory = read_dump(corpus("twitter15")), deployment.serve(), []
     for copy in range(10):
-
-        def renamed(message, *fields, copy=copy):
-            names = {f: name and f"{copy}-{name}" for f in fields for name in [getattr(message, f)]}
-            return replace(message, **names)
-
-        later = timedelta(days=400 * copy)
-        posts = [
-            replace(renamed(p, "id", "root", "parent", "author"), time=p.time + later)
-            for p in dump.posts
-        ]
-        labels = [(moment + later, renamed(label, "id")) for moment, label in dump.timed_labels()]
+        renamed = copy_of(dump, copy)
+        posts, labels = renamed.posts, renamed.timed_labels()
         started = time.monotonic()
         send(deployment, posts, labels)
         verdicts = deployment.drained("--timeout", 180)

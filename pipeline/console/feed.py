@@ -13,8 +13,9 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 
 from pipeline.archive.segments import read_topic
 from pipeline.archive.tables import Row, to_messages
+from pipeline.console.archived import needed_posts
 from pipeline.console.view.keeper import Keeper
-from pipeline.console.view.view import View
+from pipeline.console.view.view import MAX_POSTS, View
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.topology import ARCHIVER
 from pipeline.kafka.verdicts import verdict_changes
@@ -40,10 +41,7 @@ class Feed:
 
     async def run(self) -> NoReturn:
         async with self.cluster.consumer() as consumer:
-            # Verdicts come first, since they decide which posts stay if there are too many.
-            reached = await self._catch_up(consumer, VERDICTS, {})
-            for topic in (LABELS, POSTS):
-                reached |= await self._catch_up(consumer, topic, await self._read_archive(topic))
+            reached = await self._rebuild(consumer)
             await self.keeper.tidy()
             self.keeper.is_ready = True
             log.info("The console has caught up, after %s messages", f"{self.keeper.messages:,}")
@@ -54,10 +52,20 @@ class Feed:
                     await self._read_some(consumer)
                 await self.keeper.tidy()
 
-    async def _read_archive(self, topic: Topic) -> Offsets:
+    async def _rebuild(self, consumer: AIOKafkaConsumer) -> Offsets:
+        """Verdicts and labels come first: they decide which posts stay, if there are too many."""
+        reached = await self._catch_up(consumer, VERDICTS, {})
+        labels = read_topic(self.archive / LABELS.name)
+        reached |= await self._catch_up(consumer, LABELS, await self._read_archive(LABELS, labels))
+        roots = await self.keeper.use(View.judged_or_labelled)
+        posts = needed_posts(self.archive / POSTS.name, roots, MAX_POSTS)
+        reached |= await self._catch_up(consumer, POSTS, await self._read_archive(POSTS, posts))
+        return reached
+
+    async def _read_archive(self, topic: Topic, tables: Iterator[pa.Table]) -> Offsets:
         """Returns the offsets from which Kafka has the rest."""
-        folder, committed = self.archive / topic.name, await self.cluster.committed(ARCHIVER)
-        streams, tables = await asyncio.to_thread(folder.names), read_topic(folder)
+        committed = await self.cluster.committed(ARCHIVER)
+        streams = await asyncio.to_thread((self.archive / topic.name).names)
         while (table := await asyncio.to_thread(next, tables, None)) is not None:
             for start in range(0, len(table), BATCH_SIZE):
                 await self._add_archived(topic, table.slice(start, BATCH_SIZE))

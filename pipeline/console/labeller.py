@@ -7,6 +7,7 @@ from http import HTTPStatus
 
 from aiokafka import AIOKafkaProducer
 
+from models.classes import class_of
 from pipeline.archive.tables import Row
 from pipeline.console.api.answers import Dossier, GivenLabel
 from pipeline.console.api.endpoint import RefusalError
@@ -27,8 +28,8 @@ class Labeller:
     keeper: Keeper
 
     async def give(self, cascade: Dossier, asked: NewLabel) -> GivenLabel:
-        classes = cascade.history[-1].probabilities
-        if asked.label and asked.label not in classes:
+        classes = tuple(cascade.history[-1].probabilities)
+        if asked.label and not class_of(asked.label, classes):
             reason = f"this deployment's classes are {', '.join(classes)}"
             raise RefusalError(HTTPStatus.BAD_REQUEST, reason)
         return await self._send(cascade, asked.label, asked.by, asked.reason)

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from models.errors import ModelError
+from pipeline import starter
 from pipeline.console.api.answers import Model, Night, Score
 from pipeline.store import ModelStore
 
@@ -30,14 +31,24 @@ class _Report(Struct):
 def list_models(store: ModelStore, serving: str | None) -> list[Model]:
     """`serving` made the newest verdict, and need not be in the store."""
     versions, current = store.versions(), store.current()
-    models = [_stored(store, version, version == current) for version in versions]
+    models = [
+        Model(version, version == current, version == serving, "store") for version in versions
+    ]
+    for model in models:
+        _read_files(model, store)
     if serving and serving not in versions:
-        models.insert(0, Model(serving, current=current is None, stored=False))
+        models.insert(
+            0, Model(serving, False, True, "built in" if is_starter(serving) else "elsewhere")
+        )
     return models
 
 
-def _stored(store: ModelStore, version: str, is_current: bool) -> Model:
-    model = Model(version, is_current, stored=True)
+def is_starter(version: str | None) -> bool:
+    return version in starter.BY_ENCODER.values()
+
+
+def _read_files(model: Model, store: ModelStore) -> None:
+    version = model.version
     try:
         model.trained_on = store.card(version).trained_on
     except ModelError as error:
@@ -50,4 +61,3 @@ def _stored(store: ModelStore, version: str, is_current: bool) -> Model:
         model.night = Night(
             decision.passed, decision.reason, own.cascades, own.accuracy, prior.accuracy
         )
-    return model

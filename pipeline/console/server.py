@@ -40,7 +40,8 @@ async def serve_console(
     with open_keeper(settings) as keeper:
         async with cluster.producer() as producer:
             labeller = Labeller(producer, cluster.name(LABELS), keeper)
-            api = Api(keeper, labeller, store, HealthCheck(cluster, store, stages), is_practice)
+            health = HealthCheck(cluster, store, stages)
+            api = Api(keeper, labeller, store, health, is_practice, settings.classes == 4)
             async with listening(make_site(api, settings.console_password), host, port):
                 log.info("The console is at http://%s:%d/ until you press Ctrl-C", host, port)
                 await Feed(cluster, open_storage(settings) / "archive", keeper).run()

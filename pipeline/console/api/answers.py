@@ -1,7 +1,7 @@
 """What the API answers."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -19,7 +19,9 @@ class Status(Struct):
     ready: Annotated[bool, Meta(description="False while the view is being rebuilt.")]
     messages: Annotated[int, Meta(description="Read so far. It grows whenever the view changes.")]
     cascades: int
-    classes: tuple[str, ...]
+    classes: Annotated[tuple[str, ...], Meta(description="Those of the newest verdict.")]
+    labels: Annotated[tuple[str, ...], Meta(description="The labels that the page offers.")]
+    starter: Annotated[bool, Meta(description="Whether the newest verdict is a starter model's.")]
     practice: Annotated[bool, Meta(description="Under `run`, whose labels end with it.")]
 
 
@@ -154,7 +156,8 @@ class Night(Struct):
 class Model(Struct):
     version: str
     current: bool
-    stored: Annotated[bool, Meta(description="False for a model known only by its verdicts.")]
+    serving: Annotated[bool, Meta(description="Whether it made the newest verdict.")]
+    origin: Literal["store", "built in", "elsewhere"]
     trained_on: list[str] = []
     night: Night | None = None
     problem: str | None = None

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import TypeVar
 
+from models.classes import FOUR_CLASSES
 from pipeline.console.api import answers
 from pipeline.console.api.endpoint import Endpoint, RefusalError
 from pipeline.console.api.questions import About, Filters, NewLabel, Paged, Sorted, Undo
 from pipeline.console.health import HealthCheck
 from pipeline.console.labeller import Labeller
-from pipeline.console.nights import list_models
+from pipeline.console.nights import is_starter, list_models
 from pipeline.console.view import dossiers, listings
 from pipeline.console.view.keeper import Keeper
 from pipeline.console.view.view import View
@@ -30,6 +31,8 @@ class Api:
     store: ModelStore
     health_check: HealthCheck
     is_practice: bool
+    wants_four_classes: bool
+    """Even while the model has two, as the starter does. Else its labels would never have more."""
 
     def endpoints(self) -> list[Endpoint]:
         return [
@@ -48,9 +51,17 @@ class Api:
 
     async def status(self) -> answers.Status:
         """Whether the view is ready, and whether it has changed."""
-        keeper = self.keeper
-        cascades, classes = await keeper.use(lambda v: (len(v.verdicts), v.verdicts.classes))
-        return answers.Status(keeper.is_ready, keeper.messages, cascades, classes, self.is_practice)
+        return await self.keeper.use(
+            lambda view: answers.Status(
+                ready=self.keeper.is_ready,
+                messages=self.keeper.messages,
+                cascades=len(view.verdicts),
+                classes=view.verdicts.classes,
+                labels=FOUR_CLASSES if self.wants_four_classes else view.verdicts.classes,
+                starter=is_starter(view.verdicts.model),
+                practice=self.is_practice,
+            )
+        )
 
     async def queue(self, asked: Sorted) -> answers.Queue:
         """The cascades that have a verdict."""

@@ -4,9 +4,9 @@ import { askForLabel, undo } from "./labelling.js";
 import { moveSelection, openSelection, selectedEntry } from "./selection.js";
 import { className } from "./words.js";
 
-/** `current` gives the page that is open, and the deployment's classes. */
+/** `current` gives the page that is open, and the labels on offer. */
 export function listenForKeys(current) {
-  document.getElementById("show-keys").addEventListener("click", () => showKeys(current().classes));
+  document.getElementById("show-keys").addEventListener("click", () => showKeys(current().labels));
   document.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]")) return;
@@ -20,11 +20,13 @@ export function listenForKeys(current) {
 }
 
 function actionInField({ key, target }) {
-  return (key === "Escape" || (key === "Enter" && target.type === "search")) && (() => target.blur());
+  return (
+    (key === "Escape" || (key === "Enter" && target.type === "search")) && (() => target.blur())
+  );
 }
 
-function actionOnPage({ key, target }, { page, classes }) {
-  const label = key === "0" ? null : classes[key - 1];
+function actionOnPage({ key, target }, { page, labels }) {
+  const label = key === "0" ? null : labels[key - 1];
   if (label !== undefined) {
     const entry = page.subject ? page.subject() : selectedEntry();
     return entry?.estimate && (label || entry.label) && (() => askForLabel(entry, label));
@@ -39,8 +41,8 @@ function actionOnPage({ key, target }, { page, classes }) {
   }[key];
 }
 
-function showKeys(classes) {
-  const names = classes.map((label, index) => `${index + 1} ${className(label)}`);
+function showKeys(labels) {
+  const names = labels.map((label, index) => `${index + 1} ${className(label)}`);
   document.getElementById("class-keys").textContent = `Label: ${names.join(", ")}`;
   document.getElementById("keys").showModal();
 }

@@ -56,7 +56,9 @@ function rebuildingPage() {
 
 async function refresh() {
   refreshed = { messages: status.messages, time: performance.now() };
-  await Promise.all([...page.lives.map((live) => live.refresh()), refreshReceipt()]).catch(loseTouch);
+  await Promise.all([...page.lives.map((live) => live.refresh()), refreshReceipt()]).catch(
+    loseTouch,
+  );
 }
 
 async function look() {
@@ -65,7 +67,8 @@ async function look() {
   const isNew = !old?.ready || !status.ready || String(old.classes) !== String(status.classes);
   if (isNew) open();
   showConnection(true);
-  const isStale = status.messages !== refreshed?.messages || performance.now() - refreshed.time > STALE_MS;
+  const isStale =
+    status.messages !== refreshed?.messages || performance.now() - refreshed.time > STALE_MS;
   if (isNew || isStale) await refresh();
 }
 
@@ -87,7 +90,8 @@ function showConnection(isUp) {
   const text = isUp ? (status.ready ? "Live" : "Starting") : "Offline";
   if (connection.textContent !== text) connection.dataset.state = connection.textContent = text;
   document.getElementById("lost").hidden = isUp;
-  document.getElementById("practice").hidden = !status?.practice;
+  for (const notice of ["starter", "practice"])
+    document.getElementById(notice).hidden = !status?.[notice];
 }
 
 addEventListener("hashchange", () => {
@@ -97,5 +101,5 @@ addEventListener("hashchange", () => {
   refresh();
 });
 document.addEventListener("labelled", refresh);
-listenForKeys(() => ({ page, classes: status?.classes ?? [] }));
+listenForKeys(() => ({ page, labels: status?.labels ?? [] }));
 poll();

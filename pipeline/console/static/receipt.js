@@ -20,10 +20,16 @@ export function showReceipt(text, id, undo) {
   live = id ? new Live(() => get("cascade", { id })) : null;
   show(
     receipt,
-    html("header", {},
+    html(
+      "header",
+      {},
       html("strong", {}, text),
       undo && html("button", { type: "button", click: undo }, "Undo ", html("kbd", {}, "u")),
-      html("button", { type: "button", click: close, "aria-label": "Close", "data-key": "Escape" }, "×"),
+      html(
+        "button",
+        { type: "button", click: close, "aria-label": "Close", "data-key": "Escape" },
+        "×",
+      ),
     ),
     live?.frame(live.slot((cascade) => cascade.links.map((link) => link.entry), moves)),
   );
@@ -41,16 +47,30 @@ function close() {
 function moves(entries) {
   const moved = entries.map((entry) => [entry, moveOf(entry)]).filter(([, move]) => move);
   if (!moved.length) {
-    const note = entries.length ? "No linked verdict has moved yet." : "Its sharers shared nothing else.";
+    const note = entries.length
+      ? "No linked verdict has moved yet."
+      : "Its sharers shared nothing else.";
     return html("p", { class: "note" }, note);
   }
   moved.sort(([, a], [, b]) => Math.abs(b.risk) - Math.abs(a.risk));
-  const headings = ["Linked verdicts since, in points", "Risk", "Trust", "Distrust"];
-  return html("table", {},
-    html("tr", {}, headings.map((heading) => html("th", {}, heading))),
+  const headings = ["Moved since, in points", "Risk", "Trust", "Distrust"];
+  return html(
+    "table",
+    {},
+    html(
+      "tr",
+      {},
+      headings.map((heading) => html("th", {}, heading)),
+    ),
     moved.slice(0, SHOWN_MOVES).map(([entry, move]) =>
-      html("tr", { class: "move" },
-        html("td", {}, html("a", { href: address("cascade", { id: entry.id }) }, sourceText(entry))),
+      html(
+        "tr",
+        { class: "move" },
+        html(
+          "td",
+          {},
+          html("a", { href: address("cascade", { id: entry.id }) }, sourceText(entry)),
+        ),
         Object.values(move).map((points) => html("td", {}, points ? signed(points, 1) : "0")),
       ),
     ),

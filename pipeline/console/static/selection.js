@@ -12,7 +12,10 @@ export function standsFor(row, entry) {
 }
 
 export const selectedEntry = () => entries.get(selectedRow());
-export const shownEntries = () => rows().map((row) => entries.get(row)).filter(Boolean);
+export const shownEntries = () =>
+  rows()
+    .map((row) => entries.get(row))
+    .filter(Boolean);
 export const openSelection = () => selectedRow()?.querySelector("a.open")?.click();
 
 export function moveSelection(step) {

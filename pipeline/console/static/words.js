@@ -7,16 +7,21 @@ const CLASSES = {
   unverified: "unverified",
   rumor: "rumour",
 };
-const UNITS = [[86_400, "d"], [3600, "h"], [60, "min"]];
+const UNITS = [
+  [86_400, "d"],
+  [3600, "h"],
+  [60, "min"],
+];
 const dates = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short" });
 
 export const className = (label) => CLASSES[label] ?? label;
 export const number = (value) => value.toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const moment = (time) => dates.format(new Date(time));
+export const moment = (time) => dates.format(new Date(time)).replaceAll(" ", "\u00a0");
 export const clock = (time) => new Date(time).toLocaleTimeString("en-GB");
 export const percent = (share) => `${Math.round(100 * share)}%`;
-export const signed = (value, digits) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export const signed = (value, digits) =>
+  `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 
 /** A model is never certain, so its probability is never rounded to 0% or 100%. */
 export function chance(probability) {

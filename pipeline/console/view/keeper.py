@@ -1,6 +1,7 @@
 """The view's file, and the one thread on which the view is used."""
 
 import asyncio
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from pipeline.console.view.view import View
+from pipeline.errors import UserError
 from pipeline.settings import Settings
 from pipeline.state.database import Database
 from pipeline.state.folder import scratch_folder
@@ -38,9 +40,10 @@ class Keeper:
 
     async def tidy(self) -> None:
         """Close idle cascades, and rid the file of what was erased."""
-        before, has_more = time.time() - self._settings.retention_days * 86_400, True
-        while has_more:
-            has_more = await self.use(lambda view: view.close_idle(before))
+        before = time.time() - self._settings.retention_days * 86_400
+        if_live = time.time() - self._settings.live_hours * 3600
+        while await self.use(lambda view: view.close_idle(before, if_live)):
+            pass
         await self.use(self._remove_traces)
 
     def _run(self, job: Callable[[View], _Result]) -> _Result:
@@ -65,5 +68,8 @@ def open_keeper(settings: Settings) -> Iterator[Keeper]:
         try:
             with ThreadPoolExecutor(1) as thread:
                 yield Keeper(database, thread, settings)
+        except sqlite3.OperationalError as error:
+            advice = f"If {folder.parent} is full, free some space or set `state`"
+            raise UserError(f"{error}. {advice}") from error
         finally:
             database.delete()

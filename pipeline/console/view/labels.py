@@ -7,6 +7,7 @@ from msgspec.msgpack import Decoder, encode
 from pipeline.console.api.answers import GivenLabel
 from pipeline.state.database import Database
 from topics.messages import Label
+from topics.times import EARLIEST, LATEST
 
 _SCHEMA = """
     CREATE TABLE given (
@@ -21,8 +22,8 @@ _decode = Decoder(GivenLabel).decode
 
 def as_given(label: Label, arrived: float, offset: int) -> GivenLabel:
     """As in the stream, a missing or future time counts as the time of arrival."""
-    arrival = datetime.fromtimestamp(arrived, UTC)
-    time = min(label.time or arrival, arrival)
+    arrival = datetime.fromtimestamp(min(arrived, LATEST.timestamp()), UTC)
+    time = max(EARLIEST, min(label.time or arrival, arrival))
     return GivenLabel(label.label, label.by, label.reason, label.event, time, offset)
 
 
@@ -39,6 +40,9 @@ class Labels:
 
     def remove(self, root: str) -> None:
         self._database.sql.execute("DELETE FROM given WHERE root = ?", (root,))
+
+    def roots(self) -> list[str]:
+        return [root for (root,) in self._database.sql.execute("SELECT DISTINCT root FROM given")]
 
     def of(self, root: str, limit: int) -> list[GivenLabel]:
         """Newest first, retractions included."""

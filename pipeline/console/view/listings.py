@@ -11,7 +11,7 @@ from pipeline.console.api.questions import Filters, Paged, Sorted
 from pipeline.console.view.crowds import uncertainty_removed
 from pipeline.console.view.view import View
 
-CANDIDATES = 100
+CANDIDATES = 50
 AUDITED_LABELS = 2000
 
 

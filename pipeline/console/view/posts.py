@@ -8,6 +8,7 @@ from models.cascade import Cascade, CascadeView, Node, Summary
 from models.ledger import ShareLedger
 from models.roots import RootIndex
 from models.tables import Links, Tables
+from pipeline.console.view.activity import Stir
 
 _Value = TypeVar("_Value")
 
@@ -43,19 +44,20 @@ class Posts:
     def __len__(self) -> int:
         return len(self._indexed)
 
-    def add(self, arrivals: Iterable[tuple[Node, float]]) -> dict[str, float]:
+    def add(self, arrivals: Iterable[tuple[Node, float]]) -> dict[str, Stir]:
         """Takes posts with their times of arrival. Returns when each holder last gained one."""
-        index, active = self._index, dict[str, float]()
+        index, stirs = self._index, dict[str, Stir]()
         placed: defaultdict[str, Changes] = defaultdict(dict)
         for post, arrived in arrivals:
             for root, post_id, node in index.add([post]):
                 placed[root][post_id] = node
-            active |= dict.fromkeys(index.active, arrived)
+            for holder, last in index.active.items():
+                stirs[holder] = Stir(arrived, (index.get(holder) or last).live)
             index.active.clear()
         index.cycles.clear()
         for root, changes in placed.items():
             self._change(root, changes)
-        return active
+        return stirs
 
     def drop(self, holder: str, limit: int) -> int:
         """Let go of up to `limit` of a holder's posts. Returns how many went."""

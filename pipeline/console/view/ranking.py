@@ -52,6 +52,9 @@ class Ranking:
     def remove(self, root: str) -> None:
         self._database.sql.execute("DELETE FROM ranking WHERE id = ?", (root,))
 
+    def roots(self) -> list[str]:
+        return [root for (root,) in self._database.sql.execute("SELECT id FROM ranking")]
+
     def page(self, asked: Sorted) -> tuple[int, list[str]]:
         """How many cascades pass the filters, and those of this page."""
         chosen, values = _chosen(asked)

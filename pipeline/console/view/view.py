@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pipeline.archive.tables import Row
 from pipeline.console.api.answers import Entry
-from pipeline.console.view.activity import Activity
+from pipeline.console.view.activity import Activity, Stir
 from pipeline.console.view.labels import Labels, as_given
 from pipeline.console.view.posts import Posts
 from pipeline.console.view.ranking import Ranking
@@ -13,7 +13,7 @@ from pipeline.nodes import to_node, to_post
 from pipeline.state.database import Database
 from topics.messages import ERASURES, Label, Post, Verdict
 
-MAX_POSTS = 3_000_000
+MAX_POSTS = 2_000_000
 POSTS_PER_DROP = 10_000
 
 
@@ -39,6 +39,9 @@ class View:
             self.labels.standing(root),
         )
 
+    def judged_or_labelled(self) -> list[str]:
+        return [*self.ranking.roots(), *self.labels.roots()]
+
     def add_verdicts(self, changes: Iterable[tuple[str, Verdict | None]]) -> None:
         for root, verdict in changes:
             if verdict:
@@ -59,22 +62,22 @@ class View:
         self.has_traces |= any(post.kind in ERASURES for post, _ in posts)
         self._rank_changed_sources()
 
-    def close_idle(self, before: float) -> bool:
-        """Close some whose verdict the pipeline has withdrawn, or never made. False if none."""
-        for holder in (holders := self._activity.unjudged(before)):
+    def close_idle(self, before: float, if_live: float) -> bool:
+        """Close some of the cascades that the pipeline has closed. False if there is none."""
+        for holder in (holders := self._activity.closed(before, if_live)):
             self._drop(holder)
             self.labels.remove(holder)
             self.posts.ledger.set_label(holder, None)
         return bool(holders)
 
     def make_room(self, now: float) -> None:
-        """Past the limit, go a hundredth below it, so that this is not needed for each post."""
+        """Past the limit, go a thousandth below it, so that this is not needed for each post."""
         if len(self.posts) <= self._max_posts:
             return
         while holders := self._activity.least_needed(now):
             for holder in holders:
                 self._drop(holder)
-                if len(self.posts) <= 0.99 * self._max_posts:
+                if len(self.posts) <= 0.999 * self._max_posts:
                     return
 
     def _drop(self, holder: str) -> None:
@@ -86,7 +89,7 @@ class View:
         self.labels.add(label.id, as_given(label, arrived, offset))
         standing = self.labels.standing(label.id)
         self.posts.ledger.set_label(label.id, standing.label if standing else None)
-        self._activity.note({label.id: arrived})
+        self._activity.note({label.id: Stir(arrived, live=False)})
         self._rank(label.id)
 
     def _rank_changed_sources(self) -> None:

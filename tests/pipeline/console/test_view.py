@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from models.classes import FOUR_CLASSES
 from models.corpus import assemble, views_with_opinions
@@ -120,9 +121,10 @@ def test_history_has_the_first_verdict_and_the_latest_changes_and_no_stale_revis
 
 
 def test_the_latest_label_stands_and_a_future_one_counts_from_its_arrival(view):
+    long_ago = datetime.fromisoformat("0001-01-01T00:00+14:00")
     send(view, source("a"), Label("a", "true", START + timedelta(days=999)))
-    send(view, Label("a", "false"), Label("a", "unverified", START), at=NOW + 1)
-    assert view.entry("a").label.label == "false"
+    send(view, Label("a", "false"), Label("a", "unverified", long_ago), at=NOW + 1)
+    assert [given.label for given in view.labels.of("a", 9)] == ["false", "true", "unverified"]
     assert dossiers.account(view, "ann").opinion.distrust == pytest.approx(0.9)
     send(view, Label("a", None), at=NOW + 2)
     assert view.entry("a").label is None
@@ -203,9 +205,16 @@ def test_an_idle_cascade_closes_once_the_pipeline_has_withdrawn_its_verdict(view
     send(view, source("old"), Label("old", "false"), at=0)
     send(view, source("new"))
     judge(view, "old")
-    assert not view.close_idle(before=1)
+    assert not view.close_idle(before=1, if_live=1)
     view.add_verdicts([("old", None)])
-    assert view.close_idle(before=1)
+    assert view.close_idle(before=1, if_live=1)
     account = dossiers.account(view, "ann")
     assert (account.shared, account.opinion.uncertainty) == (1, 1)
     assert view.entry("old").label is None
+
+
+def test_a_live_cascade_closes_sooner_unless_it_has_a_label(view):
+    live = (replace(source(root), live=True) for root in ("live", "labelled"))
+    send(view, Label("labelled", "true"), *live, source("other"), at=1)
+    assert view.close_idle(before=0, if_live=2)
+    assert set(view.posts.sources) == {"labelled", "other"}

@@ -55,7 +55,7 @@ produce, consume, administer = map(aside, (kafka.produce, kafka.consume, kafka.a
 @pytest.fixture(scope="module")
 def pipeline(tmp_path_factory, broker):
     """Its model is that of one night's retraining."""
-    settings = {"broker": broker, "topic_prefix": f"{secrets.token_hex(4)}.", "session_seconds": 6}
+    settings = {"broker": broker, "topic_prefix": f"{secrets.token_hex(4)}."}
     with Rumorline(tmp_path_factory.mktemp("console") / "home", **settings) as pipeline:
         pipeline.serve()
         produce(pipeline, "posts", [b"not json", *map(encode, SAMPLE.posts + ODD_POSTS)])

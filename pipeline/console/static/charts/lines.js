@@ -30,26 +30,52 @@ export function someTicks(names) {
  */
 export function lineChart(description, series, xTicks, yTicks = SHARE_TICKS) {
   const anchor = (x) => (x > 0.9 ? "end" : x < 0.05 ? "start" : "middle");
-  return html("figure", { class: "lines" },
-    svg("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description },
+  return html(
+    "figure",
+    { class: "lines" },
+    svg(
+      "svg",
+      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": description },
       yTicks.map(([y, text]) => [
-        svg("polyline", { class: "rule", points: trace([[0, y], [1, y]]) }),
+        svg("polyline", {
+          class: "rule",
+          points: trace([
+            [0, y],
+            [1, y],
+          ]),
+        }),
         svg("text", { x: LEFT - 8, y: up(y), dy: 4, "text-anchor": "end" }, text),
       ]),
-      xTicks.map(([x, text]) => svg("text", { x: across(x), y: HEIGHT - 5, "text-anchor": anchor(x) }, text)),
+      xTicks.map(([x, text]) =>
+        svg("text", { x: across(x), y: HEIGHT - 5, "text-anchor": anchor(x) }, text),
+      ),
       series.map(line),
     ),
-    series.length > 1 && html("figcaption", {}, series.map(({ key, name }) => tagged(key, name))),
+    series.length > 1 &&
+      html(
+        "figcaption",
+        {},
+        series.map(({ key, name }) => tagged(key, name)),
+      ),
   );
 }
 
 function line({ key, points, isArea }) {
   const hasDots = !isArea && points.length <= MOST_DOTS;
-  return svg("g", { class: "series", "data-class": key },
+  return svg(
+    "g",
+    { class: "series", "data-class": key },
     isArea && svg("polygon", { points: trace([[0, 0], ...points, [1, 0]]) }),
     svg("polyline", { points: trace(points) }),
     points.map(([x, y, low, high]) => [
-      low !== undefined && svg("polyline", { class: "interval", points: trace([[x, low], [x, high]]) }),
+      low !== undefined &&
+        svg("polyline", {
+          class: "interval",
+          points: trace([
+            [x, low],
+            [x, high],
+          ]),
+        }),
       // A square, which the style sheet cuts to the class's shape.
       hasDots && svg("rect", { x: across(x) - 4, y: up(y) - 4, width: 8, height: 8 }),
     ]),

@@ -1,13 +1,16 @@
 // A cascade over time: how it grew, and how its verdict changed.
 
 import { note } from "../parts/blocks.js";
-import { className, clock, counted, duration, estimateName, moment, number } from "../words.js";
+import { className, clock, counted, duration, moment, number } from "../words.js";
 import { lineChart, someTicks, spaced } from "./lines.js";
 
 export function growthChart(delays) {
   const longest = Math.max(...delays);
   if (longest <= 0) return note("Nothing has followed the source yet.");
-  const points = delays.map((delay, index) => [Math.max(delay, 0) / longest, (index + 1) / delays.length]);
+  const points = delays.map((delay, index) => [
+    Math.max(delay, 0) / longest,
+    (index + 1) / delays.length,
+  ]);
   const half = Math.round(delays.length / 2);
   return [
     lineChart(
@@ -26,12 +29,17 @@ export function historyChart(history) {
   const series = Object.keys(last.probabilities).map((label) => ({
     key: label,
     name: className(label),
-    points: history.map((old, index) => [spaced(index, history.length), old.probabilities[label] ?? 0]),
+    points: history.map((old, index) => [
+      spaced(index, history.length),
+      old.probabilities[label] ?? 0,
+    ]),
   }));
   const hasGrown = first.posts !== last.posts;
-  const ticks = someTicks(history.map((old) => (hasGrown ? counted(old.posts, "post") : clock(old.time))));
+  const ticks = someTicks(
+    history.map((old) => (hasGrown ? counted(old.posts, "post") : clock(old.time))),
+  );
   return [
     lineChart("Each class's probability, verdict by verdict", series, ticks),
-    note(`At first “${estimateName(first).toLowerCase()}”, on ${moment(first.time)}.`),
+    note(`Known since ${moment(first.time)}.`),
   ];
 }

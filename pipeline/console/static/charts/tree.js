@@ -24,7 +24,8 @@ export function treeChart(spread) {
   const caption = html("p", { class: "pointed" }, HINT);
   const halo = svg("circle", { class: "halo" });
   const pointed = (event) => nearest(places, event);
-  const picture = svg("svg",
+  const picture = svg(
+    "svg",
     {
       viewBox: `${-EDGE} ${-EDGE} ${2 * EDGE} ${2 * EDGE}`,
       role: "img",
@@ -46,7 +47,13 @@ export function treeChart(spread) {
     halo,
   );
   const key = Object.entries(KEY).map(([side, text]) => tagged(side, text));
-  return html("figure", { class: "tree" }, picture, html("figcaption", {}, "Accounts that", key), caption);
+  return html(
+    "figure",
+    { class: "tree" },
+    picture,
+    html("figcaption", {}, "Accounts that", key),
+    caption,
+  );
 }
 
 /** By rank in time, and so that each post gets the same area. */
@@ -69,7 +76,9 @@ function layOut(parents) {
     free[post] = start + 0.5;
     const angle = (2 * Math.PI * (start + sizes[post] / 2)) / (parents.length - 1);
     const distance = radius(post, parents.length - 1);
-    places[post] = [Math.sin(angle), -Math.cos(angle)].map((part) => Math.round(10 * distance * part) / 10);
+    places[post] = [Math.sin(angle), -Math.cos(angle)].map(
+      (part) => Math.round(10 * distance * part) / 10,
+    );
   }
   return places;
 }
@@ -81,13 +90,15 @@ function scattered(posts) {
 }
 
 function marks({ leanings, reposts }, places) {
-  const size = Math.min(4, Math.max(1.3, 50 / Math.sqrt(places.length)));
+  const size = Math.min(4.5, Math.max(1.3, 60 / Math.sqrt(places.length)));
   const paths = { uncertainty: "", trust: "", distrust: "" };
   places.forEach(([x, y], post) => {
     const side = leanings[post] ? (leanings[post] > 0 ? "trust" : "distrust") : "uncertainty";
     if (post) paths[side] += SHAPES[side](x, y, reposts[post] ? size : 1.7 * size);
   });
-  return Object.entries(paths).map(([side, d]) => svg("path", { class: "posts", "data-class": side, d }));
+  return Object.entries(paths).map(([side, d]) =>
+    svg("path", { class: "posts", "data-class": side, d }),
+  );
 }
 
 function rings(delays) {
@@ -110,9 +121,12 @@ function nearest(places, { clientX, clientY, currentTarget }) {
 
 function point({ authors, delays, reposts, texts }, places, post, halo, caption) {
   const [cx, cy] = places[post] ?? [0, 0];
-  for (const [name, value] of Object.entries({ cx, cy, r: post < 0 ? 0 : 11 })) halo.setAttribute(name, value);
+  for (const [name, value] of Object.entries({ cx, cy, r: post < 0 ? 0 : 11 }))
+    halo.setAttribute(name, value);
   if (post < 0) return show(caption, HINT);
-  const deed = post ? `${reposts[post] ? "reposted" : "replied"} after ${duration(delays[post])}` : "posted";
+  const deed = post
+    ? `${reposts[post] ? "reposted" : "replied"} after ${duration(delays[post])}`
+    : "posted";
   const text = texts[post] && [": ", html("bdi", {}, texts[post])];
   show(caption, html("b", {}, authors[post] || "Someone"), ` ${deed}`, text);
 }

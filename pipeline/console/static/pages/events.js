@@ -10,19 +10,26 @@ import { className, counted, moment, number } from "../words.js";
 export function eventsPage(query, { classes }) {
   const filters = new Filters("events", query, () => live.refresh());
   const live = new Live(() => get("events", filters.query));
-  const draw = ({ total, events }) =>
+  const draw = ({ answer: { total, events } }) =>
     events.length
       ? [
-          html("div", { class: "list events" }, html("ol", { class: "selectable" }, events.map(eventRow))),
+          html(
+            "div",
+            { class: "list events" },
+            html("ol", { class: "selectable" }, events.map(eventRow)),
+          ),
           filters.pager(total, events.length, "events"),
         ]
       : filters.nothing();
   return {
     title: "Events",
     content: [
-      heading("Events", "Cascades whose sources say much the same, within a few days of each other."),
+      heading(
+        "Events",
+        "Cascades whose sources say much the same, within a few days of each other.",
+      ),
       filters.bar(classes, ["confident", "labelled"]),
-      live.frame(live.slot((answer) => ({ ...answer, query }), draw)),
+      live.frame(live.slot(filters.withQuery, draw)),
     ],
     lives: [live],
   };
@@ -30,8 +37,12 @@ export function eventsPage(query, { classes }) {
 
 function eventRow({ id, cascades, posts, labelled, estimates, top }) {
   const parts = Object.entries(estimates).sort(([, a], [, b]) => b - a);
-  return html("li", { "data-id": id, tabindex: -1 },
-    html("div", { class: "what" },
+  return html(
+    "li",
+    { "data-id": id, tabindex: -1 },
+    html(
+      "div",
+      { class: "what" },
       html("a", { class: "open post", href: address("queue", { event: id }) }, sourceText(top)),
       facts(
         counted(cascades, "cascade"),
@@ -40,9 +51,16 @@ function eventRow({ id, cascades, posts, labelled, estimates, top }) {
         top.source && moment(top.source.time),
       ),
     ),
-    html("div", { class: "mix" },
+    html(
+      "div",
+      { class: "mix" },
       stack(parts, "Its cascades by estimate"),
-      html("p", {}, "Estimated", parts.map(([label, n]) => tagged(label, `${number(n)} ${className(label)}`))),
+      html(
+        "p",
+        {},
+        "Estimated",
+        parts.map(([label, n]) => tagged(label, `${number(n)} ${className(label)}`)),
+      ),
     ),
   );
 }

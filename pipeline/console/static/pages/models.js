@@ -20,13 +20,27 @@ export function modelsPage() {
   return {
     title: "Models",
     content: [
-      heading("Models", "Labels train each night's model, which serves only if it passes the gate."),
+      heading(
+        "Models",
+        "Labels train each night's model, which serves only if it passes the gate.",
+      ),
       models.frame(
-        html("div", { class: "pair" },
-          card("Accuracy, night by night", models.slot((m) => m.models, nights)),
-          card("Agreement with later labels", models.slot((m) => m.agreement, agreement)),
+        html(
+          "div",
+          { class: "pair" },
+          card(
+            "Accuracy, night by night",
+            models.slot((m) => m.models, nights),
+          ),
+          card(
+            "Agreement with later labels",
+            models.slot((m) => m.agreement, agreement),
+          ),
         ),
-        card("Versions", models.slot((m) => m.models, versions)),
+        card(
+          "Versions",
+          models.slot((m) => m.models, versions),
+        ),
       ),
       card("Pipeline", health.frame(health.slot(whole, stages))),
     ],
@@ -36,13 +50,25 @@ export function modelsPage() {
 
 function nights(models) {
   const reported = models.filter((model) => model.night);
-  if (!reported.length) return note("No report yet. Each ", code("rumorline retrain"), " adds one.");
-  const points = (pick) => reported.map(({ night }, i) => [spaced(i, reported.length), ...pick(night)]);
+  if (!reported.length)
+    return note("No report yet. Each ", code("rumorline retrain"), " adds one.");
+  const points = (pick) =>
+    reported.map(({ night }, i) => [spaced(i, reported.length), ...pick(night)]);
   const series = [
-    { key: "accent", name: "that night's model", points: points(({ accuracy: a }) => [a.value, a.low, a.high]) },
-    { key: "uncertainty", name: "always the largest class", points: points(({ prior }) => [prior.value]) },
+    {
+      key: "accent",
+      name: "that night's model",
+      points: points(({ accuracy: a }) => [a.value, a.low, a.high]),
+    },
+    {
+      key: "uncertainty",
+      name: "always the largest class",
+      points: points(({ prior }) => [prior.value]),
+    },
   ];
-  const days = reported.map(({ version }) => version.replace(/^(\d{4})(\d\d)(\d\d)-.*/, "$1-$2-$3"));
+  const days = reported.map(({ version }) =>
+    version.replace(/^(\d{4})(\d\d)(\d\d)-.*/, "$1-$2-$3"),
+  );
   return [
     lineChart("Accuracy of each night's model", series, someTicks(days)),
     note("On the latest events, which it did not train on, with 95% intervals."),
@@ -54,34 +80,46 @@ function agreement(days) {
   const points = days.map(({ labels, agreed }, i) => [spaced(i, days.length), agreed / labels]);
   const total = (name) => days.reduce((sum, day) => sum + day[name], 0);
   return [
-    lineChart("Agreement by day", [{ key: "accent", points }], someTicks(days.map(({ day }) => day))),
-    note(`${number(total("agreed"))} of ${counted(total("labels"), "label")} agreed with the verdict ` +
-      "before. Analysts choose what to label, so this is not the accuracy on all posts."),
+    lineChart(
+      "Agreement by day",
+      [{ key: "accent", points }],
+      someTicks(days.map(({ day }) => day)),
+    ),
+    note(
+      `${number(total("agreed"))} of ${counted(total("labels"), "label")} agreed with the verdict ` +
+        "before. Analysts choose what to label, so this is not the accuracy on all posts.",
+    ),
   ];
 }
 
 function versions(models) {
-  if (!models.length) return note("There is no model. Make one with ", code("rumorline train"), ".");
+  if (!models.length)
+    return note("No model is stored. Make one with ", code("rumorline train"), ".");
   const rows = models.toReversed().map((model) => {
-    const { version, current, night } = model;
+    const { version, current, serving, night } = model;
+    const role = current ? "current" : serving && "serving";
     return [
-      [code(version), current && html("span", { class: "chip label", "data-class": "accent" }, "current")],
+      [code(version), role && html("span", { class: "chip label", "data-class": "accent" }, role)],
       night ? accuracy(night) : "not measured",
       story(model),
-      night && html("a", { href: `/reports/${encodeURIComponent(version)}`, target: "_blank" }, "Report"),
+      night &&
+        html("a", { href: `/reports/${encodeURIComponent(version)}`, target: "_blank" }, "Report"),
     ];
   });
   return table(["Version", "Accuracy", "Origin", ""], rows);
 }
 
 function accuracy({ accuracy: { value, low, high }, cascades }) {
-  return `${percent(value)} (${percent(low)} to ${percent(high)}) on ${number(cascades)}`;
+  return `${percent(value)} (${percent(low)} to ${percent(high)}) on ${counted(cascades, "cascade")}`;
 }
 
-function story({ stored, trained_on, night, problem }) {
+function story({ origin, trained_on, night, problem }) {
   if (problem) return html("span", { class: "problem" }, problem);
   if (night) return `${night.promoted ? "Promoted" : "Not promoted"}: ${night.reason}`;
-  return stored ? `Trained on ${trained_on.join(", ")}` : "Built in, or from another store";
+  if (origin === "store") return `Trained on ${trained_on.join(", ")}`;
+  return origin === "built in"
+    ? "Built in, and serves until you train one"
+    : "Not in this console's storage";
 }
 
 function stages({ stages, dead_letters, retraining, retrained }) {
@@ -90,11 +128,15 @@ function stages({ stages, dead_letters, retraining, retrained }) {
     return lag ? tagged("uncertainty", `${number(lag)} behind`) : tagged("trust", "Caught up");
   };
   return [
-    html("dl", { class: "stages" }, stages.map((stage) =>
-      html("div", {}, html("dt", {}, stage.name), html("dd", {}, condition(stage))),
-    )),
+    html(
+      "dl",
+      { class: "stages" },
+      stages.map((stage) =>
+        html("div", {}, html("dt", {}, stage.name), html("dd", {}, condition(stage))),
+      ),
+    ),
     note(
-      `${counted(dead_letters, "message")} refused. `,
+      `Refused input: ${dead_letters ? counted(dead_letters, "message") : "none"}. `,
       retraining ? `The last retraining ${OUTCOMES[retraining]}.` : "Retraining has never run.",
       retrained && ` It last ended well on ${moment(retrained)}.`,
     ),

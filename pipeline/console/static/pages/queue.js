@@ -7,9 +7,12 @@ import { Filters } from "../parts/filters.js";
 export function queuePage(query, { classes }) {
   const filters = new Filters("queue", query, () => queue.refresh());
   const queue = new Live(() => get("queue", filters.query));
-  const draw = ({ total, entries }) =>
+  const draw = ({ answer: { total, entries } }) =>
     entries.length
-      ? [entryList(entries.map((entry) => [entry])), filters.pager(total, entries.length, "cascades")]
+      ? [
+          entryList(entries.map((entry) => [entry])),
+          filters.pager(total, entries.length, "cascades"),
+        ]
       : filters.nothing();
   const risky = classes.includes("rumor") ? "a rumour" : "a false or unverified rumour";
   return {
@@ -17,7 +20,7 @@ export function queuePage(query, { classes }) {
     content: [
       heading("Review queue", `Risk is the model's probability that a post is ${risky}.`),
       filters.bar(classes, ["confident", "labelled", "order"]),
-      queue.frame(queue.slot((answer) => ({ ...answer, query }), draw)),
+      queue.frame(queue.slot(filters.withQuery, draw)),
     ],
     lives: [queue],
   };

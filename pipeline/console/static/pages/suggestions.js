@@ -8,19 +8,20 @@ import { counted } from "../words.js";
 export function suggestionsPage(query, { classes }) {
   const filters = new Filters("suggestions", query, () => live.refresh());
   const live = new Live(() => get("suggestions", filters.query));
-  const draw = ({ suggestions }) =>
+  const draw = ({ answer: suggestions }) =>
     suggestions.length
       ? entryList(suggestions.map((suggestion) => [suggestion.entry, worth(suggestion)]))
       : filters.nothing(state("Nothing to label", "No cascade has a verdict and lacks a label."));
   return {
     title: "Label next",
     content: [
-      heading("Label next",
+      heading(
+        "Label next",
         "A label is evidence about everyone who shared the post. These would remove the most " +
-        "uncertainty from the crowds of other unlabelled cascades.",
+          "uncertainty from the crowds of other unlabelled cascades.",
       ),
       filters.bar(classes, ["confident"]),
-      live.frame(live.slot((suggestions) => ({ suggestions, query }), draw)),
+      live.frame(live.slot(filters.withQuery, draw)),
     ],
     lives: [live],
   };
@@ -28,5 +29,5 @@ export function suggestionsPage(query, { classes }) {
 
 function worth({ reaches, removes }) {
   if (!reaches) return "Reaches no other cascade";
-  return `Removes ${(100 * removes).toFixed(1)} points over ${counted(reaches, "cascade")}`;
+  return `${(100 * removes).toFixed(1)} points less uncertainty, over ${counted(reaches, "cascade")}`;
 }

@@ -20,14 +20,40 @@ export function state(title, ...explanation) {
 
 /** Short facts on one line. */
 export function facts(...items) {
-  return html("p", { class: "facts" }, items.filter(Boolean).map((item) => html("span", {}, item)));
+  return html(
+    "p",
+    { class: "facts" },
+    items.filter(Boolean).map((item) => html("span", {}, item)),
+  );
 }
 
 export function table(headings, rows) {
-  return html("div", { class: "scroll" },
-    html("table", {},
-      html("thead", {}, html("tr", {}, headings.map((text) => html("th", { scope: "col" }, text)))),
-      html("tbody", {}, rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell))))),
+  return html(
+    "div",
+    { class: "scroll" },
+    html(
+      "table",
+      {},
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          headings.map((text) => html("th", { scope: "col" }, text)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        rows.map((row) =>
+          html(
+            "tr",
+            {},
+            row.map((cell) => html("td", {}, cell)),
+          ),
+        ),
+      ),
     ),
   );
 }

@@ -15,18 +15,32 @@ export function sourceText({ source }) {
 /** `rows` are pairs of an entry and, if there is one, a remark on it. */
 export function entryList(rows, { isSelectable = true } = {}) {
   const columns = ["Risk", "Source post", "Crowd's trust", "Model's estimate", "Label"];
-  return html("div", { class: "list entries" },
-    html("div", { class: "columns", "aria-hidden": "true" }, columns.map((c) => html("span", {}, c))),
-    html("ol", { class: isSelectable && "selectable" }, rows.map((row) => entryRow(...row))),
+  return html(
+    "div",
+    { class: "list entries" },
+    html(
+      "div",
+      { class: "columns", "aria-hidden": "true" },
+      columns.map((c) => html("span", {}, c)),
+    ),
+    html(
+      "ol",
+      { class: isSelectable && "selectable" },
+      rows.map((row) => entryRow(...row)),
+    ),
   );
 }
 
 function entryRow(entry, remark) {
   const { id, source, estimate, label } = entry;
   const href = estimate && address("cascade", { id });
-  const row = html("li", { "data-id": id, tabindex: -1 },
+  const row = html(
+    "li",
+    { "data-id": id, tabindex: -1 },
     html("div", { class: "risk" }, estimate && risk(estimate, moveOf(entry))),
-    html("div", { class: "what" },
+    html(
+      "div",
+      { class: "what" },
       html("a", { class: "open post", href }, sourceText(entry)),
       facts(
         remark && html("strong", {}, remark),
@@ -36,7 +50,9 @@ function entryRow(entry, remark) {
       ),
     ),
     html("div", { class: "crowd" }, estimate && opinionBar(estimate.opinion)),
-    html("div", { class: "chips" },
+    html(
+      "div",
+      { class: "chips" },
       html("div", {}, estimate && estimateChip(estimate)),
       label && labelChip(label),
     ),
@@ -48,6 +64,8 @@ function risk(estimate, move) {
   return [
     html("b", {}, chance(estimate.risk)),
     meter(estimate.risk),
-    move?.risk ? html("mark", { title: "Points since your last label" }, signed(move.risk, 1)) : null,
+    move?.risk
+      ? html("mark", { title: "Points since your last label" }, signed(move.risk, 1))
+      : null,
   ];
 }

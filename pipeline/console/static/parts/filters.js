@@ -9,7 +9,10 @@ const TYPING_MS = 150;
 const CHOICES = {
   confident: ["Confidence", { "": "Any confidence", true: "Confident", false: "Not confident" }],
   labelled: ["Labelled", { "": "Labelled or not", false: "Unlabelled", true: "Labelled" }],
-  order: ["Order", { "": "By risk and reach", risk: "By risk", reach: "By reach", newest: "Newest first" }],
+  order: [
+    "Order",
+    { "": "By risk and reach", risk: "By risk", reach: "By reach", newest: "Newest first" },
+  ],
 };
 
 export class Filters {
@@ -23,10 +26,15 @@ export class Filters {
     this.#onChange = onChange;
   }
 
+  /** The same answer to another query must be drawn again, for the pager and the empty state. */
+  withQuery = (answer) => ({ answer, query: this.query });
+
   /** `names` are the choices to offer beside the search and the class. */
   bar(classes, names) {
     const estimates = classes.map((label) => [label, `Estimated ${className(label)}`]);
-    return html("div", { class: "filters", role: "search" },
+    return html(
+      "div",
+      { class: "filters", role: "search" },
       this.#search(),
       this.#choice("estimate", "Class", { "": "Any class", ...Object.fromEntries(estimates) }),
       names.map((name) => this.#choice(name, ...CHOICES[name])),
@@ -38,8 +46,14 @@ export class Filters {
     const offset = Number(this.query.offset ?? 0);
     const turn = (text, to, disabled) =>
       html("button", { type: "button", disabled, click: () => this.#turn(to) }, text);
-    return html("div", { class: "pager" },
-      html("span", {}, `${number(offset + 1)} to ${number(offset + shown)} of ${number(total)} ${noun}`),
+    return html(
+      "div",
+      { class: "pager" },
+      html(
+        "span",
+        {},
+        `${number(offset + 1)} to ${number(offset + shown)} of ${number(total)} ${noun}`,
+      ),
       turn("Previous", offset - PAGE_SIZE, offset === 0),
       turn("Next", offset + PAGE_SIZE, offset + shown >= total),
     );
@@ -48,11 +62,21 @@ export class Filters {
   /** What to show in place of an empty list. */
   nothing(otherwise) {
     if (Object.keys(this.query).some((name) => name !== "order")) {
-      return state("Nothing matches", html("a", { href: address(this.#page) }, "Clear the filters"));
+      return state(
+        "Nothing matches",
+        html("a", { href: address(this.#page) }, "Clear the filters"),
+      );
     }
-    return otherwise ?? state("No verdicts yet",
-      "They appear here as they are made. With ", code("rumorline serve"),
-      " running, send some posts with ", code("rumorline replay"), ".",
+    return (
+      otherwise ??
+      state(
+        "No verdicts yet",
+        "They appear here as they are made. With ",
+        code("rumorline serve"),
+        " running, send some posts with ",
+        code("rumorline replay"),
+        ".",
+      )
     );
   }
 
@@ -73,7 +97,9 @@ export class Filters {
   }
 
   #choice(name, label, options) {
-    return html("select", { "aria-label": label, change: ({ target }) => this.#set(name, target.value) },
+    return html(
+      "select",
+      { "aria-label": label, change: ({ target }) => this.#set(name, target.value) },
       Object.entries(options).map(([value, text]) =>
         html("option", { value, selected: value === this.query[name] }, text),
       ),

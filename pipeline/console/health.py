@@ -22,7 +22,7 @@ class HealthCheck:
         self._cluster, self._store, self._stages = cluster, store, stages
         self._storage = open_storage(cluster.settings)
         self._waiting: dict[Stage, tuple[object, float]] = {}
-        """For a stage with work, its committed offsets and when they were first seen."""
+        """Each stage's committed offsets (None without work), and when they were first seen."""
 
     async def look(self) -> Health:
         async with asyncio.timeout(ANSWER_SECONDS):
@@ -34,11 +34,9 @@ class HealthCheck:
 
     async def _look_at(self, stage: Stage) -> StageHealth:
         behind = await lag(self._cluster, stage, self._store)
-        offsets, now = await self._cluster.committed(stage), time.monotonic()
-        seen, since = self._waiting.pop(stage, (None, now))
-        if behind:
-            self._waiting[stage] = offsets, since if seen == offsets else now
-        # The same patience as `/readyz` has.
-        is_stuck = behind > 0 and seen == offsets
-        is_stuck &= now - since > self._cluster.settings.stall_seconds / 5
+        offsets, now = await self._cluster.committed(stage) if behind else None, time.monotonic()
+        if stage not in self._waiting or self._waiting[stage][0] != offsets:
+            self._waiting[stage] = offsets, now
+        patience = self._cluster.settings.stall_seconds / 5  # As `/readyz` has.
+        is_stuck = behind > 0 and now - self._waiting[stage][1] > patience
         return StageHealth(stage.name, behind, is_stuck)

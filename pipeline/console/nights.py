@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from models.errors import ModelError
 from pipeline import starter
-from pipeline.console.api.answers import Model, Night, Score
+from pipeline.console.api.answers import Model, Night, Origin, Score
 from pipeline.store import ModelStore
 
 
@@ -37,9 +37,8 @@ def list_models(store: ModelStore, serving: str | None) -> list[Model]:
     for model in models:
         _read_files(model, store)
     if serving and serving not in versions:
-        models.insert(
-            0, Model(serving, False, True, "built in" if is_starter(serving) else "elsewhere")
-        )
+        origin: Origin = "built in" if is_starter(serving) else "elsewhere"
+        models.insert(0, Model(serving, current=False, serving=True, origin=origin))
     return models
 
 

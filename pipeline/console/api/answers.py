@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from pipeline.retraining.status import Outcome
 from topics.messages import LabelName, Opinion, Post
 
+Origin = Literal["store", "built in", "elsewhere"]
 Risk = Annotated[float, Meta(description="The probability of `false`, `unverified` or `rumor`.")]
 
 
@@ -157,7 +158,7 @@ class Model(Struct):
     version: str
     current: bool
     serving: Annotated[bool, Meta(description="Whether it made the newest verdict.")]
-    origin: Literal["store", "built in", "elsewhere"]
+    origin: Origin
     trained_on: list[str] = []
     night: Night | None = None
     problem: str | None = None

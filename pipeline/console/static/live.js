@@ -5,12 +5,13 @@ import { html, show } from "./dom.js";
 import { state } from "./parts/blocks.js";
 
 export class Live {
+  /** The last answer, or null while there is none. */
+  answer = null;
   #load;
   #frame = html("div", { class: "frame", "aria-busy": "true" }, html("div", { class: "skeleton" }));
   #content = [];
   #slots = [];
   #requests = 0;
-  #isShown = false;
 
   constructor(load) {
     this.#load = load;
@@ -47,8 +48,8 @@ export class Live {
       if (text !== slot.drawn) show(slot.element, slot.draw(part));
       slot.drawn = text;
     }
-    if (!this.#isShown) show(this.#frame, this.#content);
-    this.#settle(true);
+    if (!this.answer) show(this.#frame, this.#content);
+    this.#settle(answer);
   }
 
   #explain(refusal) {
@@ -59,11 +60,11 @@ export class Live {
       slot.drawn = null;
     }
     show(this.#frame, state(title, `${refusal.message}.`));
-    this.#settle(false);
+    this.#settle(null);
   }
 
-  #settle(isShown) {
-    this.#isShown = isShown;
+  #settle(answer) {
+    this.answer = answer;
     this.#frame.removeAttribute("aria-busy");
     document.dispatchEvent(new Event("drawn"));
   }

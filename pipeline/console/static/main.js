@@ -56,9 +56,8 @@ function rebuildingPage() {
 
 async function refresh() {
   refreshed = { messages: status.messages, time: performance.now() };
-  await Promise.all([...page.lives.map((live) => live.refresh()), refreshReceipt()]).catch(
-    loseTouch,
-  );
+  const loads = [...page.lives.map((live) => live.refresh()), refreshReceipt()];
+  await Promise.all(loads).catch(loseTouch);
 }
 
 async function look() {
@@ -90,8 +89,9 @@ function showConnection(isUp) {
   const text = isUp ? (status.ready ? "Live" : "Starting") : "Offline";
   if (connection.textContent !== text) connection.dataset.state = connection.textContent = text;
   document.getElementById("lost").hidden = isUp;
-  for (const notice of ["starter", "practice"])
+  for (const notice of ["starter", "practice"]) {
     document.getElementById(notice).hidden = !status?.[notice];
+  }
 }
 
 addEventListener("hashchange", () => {

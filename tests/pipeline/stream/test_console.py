@@ -287,6 +287,20 @@ def test_another_site_can_neither_read_nor_write_nor_frame_it(browser, console, 
     assert console.get("cascade", id=ODD_ID)["labels"] == []
 
 
+def test_without_a_pipeline_the_queue_is_empty_and_a_stage_with_work_is_stuck(browser, deployment):
+    def stuck():
+        return {stage["name"] for stage in idle.get("health")["stages"] if stage["stuck"]}
+
+    deployment.settings["stall_seconds"] = 5
+    idle = Console.start(deployment)
+    produce(deployment, "posts", [encode(ODD_POSTS[0])])
+    assert not stuck()
+    with browser.new_page() as page:
+        page.goto(idle.url)
+        expect(page.get_by_text("No verdicts yet")).to_be_visible()
+    wait_for(lambda: stuck() == {"intake", "archiver"})
+
+
 def test_it_does_not_start_beyond_loopback_without_a_password(rumorline):
     refusal = rumorline.run("console", "--host", "0.0.0.0", fails=True).stderr
     assert "RUMORLINE_CONSOLE_PASSWORD" in refusal
@@ -313,6 +327,7 @@ def test_what_is_erased_leaves_the_open_page_the_api_and_the_file(page, pipeline
     console.get("account", 404, id="xavier")
     produce(pipeline, "posts", [encode(Post("doomed", "delete", TIME))])
     expect(page.get_by_text("This cascade has no verdict")).to_be_visible()
+    page.keyboard.press("3")
     assert "zebras" not in page.content()
     assert console.get("queue", search="doomed")["total"] == 0
     wait_for(lambda: not any(map(held, ("yaks", "voles", "wanda", "zebras", "quentin"))))

@@ -18,12 +18,7 @@ import {
 import { chance, className, counted, duration, moment, number } from "../words.js";
 
 export function cascadePage({ id = "" }, status) {
-  let entry = null;
-  const cascade = new Live(async () => {
-    const dossier = await get("cascade", { id });
-    entry = dossier.entry;
-    return dossier;
-  });
+  const cascade = new Live(() => get("cascade", { id }));
   const spread = new Live(() => get("spread", { id }));
   const column = (...cards) => html("div", { class: "column" }, cards);
   const content = cascade.frame(
@@ -66,7 +61,8 @@ export function cascadePage({ id = "" }, status) {
     ),
     cascade.slot((c) => c.links, links),
   );
-  return { title: "Cascade", content, lives: [cascade, spread], subject: () => entry };
+  const subject = () => cascade.answer?.entry;
+  return { title: "Cascade", content, lives: [cascade, spread], subject };
 }
 
 function lead(entry, offered) {

@@ -121,6 +121,19 @@ def test_the_api_has_the_pipelines_verdicts_and_opinions(pipeline, console):
     assert 1 / (1 + evidence) == pytest.approx(verdicts[root]["opinion"]["uncertainty"], abs=1e-4)
 
 
+def test_the_models_page_has_the_nights_report_and_the_stages(page, console):
+    (model,) = (model for model in console.get("models")["models"] if model["current"])
+    assert console.get("health")["dead_letters"] == 1
+    visit(page, "models")
+    expect(page.get_by_role("img", name="Accuracy of each night's model")).to_be_visible()
+    expect(page.get_by_role("row", name=model["version"])).to_contain_text("Promoted")
+    expect(page.locator(".stages dd")).to_have_text(["Caught up"] * 9)
+    with page.expect_popup() as report:
+        page.get_by_role("link", name="Report").click()
+    expect(report.value.locator("h1")).to_have_text(f"Model {model['version']}: promoted")
+    assert console.request("/reports/..%2Fmodels%2F" + model["version"])[0] == 404
+
+
 def test_the_queue_is_filtered_searched_paged_and_grouped_by_event(page, console):
     page.goto("/")
     expect(rows(page)).to_have_count(50)
@@ -206,19 +219,6 @@ def test_undo_restores_the_earlier_label_unless_another_has_come_since(console):
     assert (restored["label"], restored["event"]) == (old.label, old.event)
     assert old.by in restored["reason"]
     assert console.get("cascade", id=old.id)["entry"]["label"] == restored
-
-
-def test_the_models_page_has_the_nights_report_and_the_stages(page, console):
-    (model,) = (model for model in console.get("models")["models"] if model["current"])
-    assert console.get("health")["dead_letters"] == 1
-    visit(page, "models")
-    expect(page.get_by_role("img", name="Accuracy of each night's model")).to_be_visible()
-    expect(page.get_by_role("row", name=model["version"])).to_contain_text("Promoted")
-    expect(page.locator(".stages dd")).to_have_text(["Caught up"] * 9)
-    with page.expect_popup() as report:
-        page.get_by_role("link", name="Report").click()
-    expect(report.value.locator("h1")).to_have_text(f"Model {model['version']}: promoted")
-    assert console.request("/reports/..%2Fmodels%2F" + model["version"])[0] == 404
 
 
 def test_no_page_is_wider_than_a_phone_and_each_follows_dark_mode(page):

@@ -4,15 +4,16 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from pipeline.dumps.dump import Findings
+from pipeline.dumps.dump import Findings, Sink
 from pipeline.dumps.files import Files, suffix_of
 from pipeline.dumps.scratch import open_scratch
 from pipeline.dumps.sheets import delimited
-from pipeline.dumps.sheets.cells import fields_of
+from pipeline.dumps.sheets.cells import Fields, fields_of
+from pipeline.dumps.sheets.dates import DateOrder
 from pipeline.dumps.sheets.header import REQUIRED, Header, Shape, Sheet, find_header
 from pipeline.dumps.sheets.zeros import ZeroedIds
 from pipeline.errors import UserError
-from topics.codec import label_from, post_from
+from topics.codec import MessageError, label_from, post_from
 from topics.messages import Label, Post
 
 log = logging.getLogger(__name__)
@@ -57,30 +58,46 @@ def _sheets(files: Files, path: PurePosixPath, shape: Shape, dump: Findings) -> 
 
 
 def _read(sheet: Sheet, header: Header, dump: Findings) -> Iterator[Post | Label]:
-    zeroed = ZeroedIds()
+    for number, fields in _settled_rows(sheet, header, dump.rejected):
+        try:
+            if message := _message(fields, header.shape, dump):
+                yield message
+        except MessageError as error:
+            dump.rejected.append(f"{sheet.place}:{number}: {error}")
+
+
+def _settled_rows(
+    sheet: Sheet, header: Header, rejected: Sink[str]
+) -> Iterator[tuple[int, Fields]]:
+    """A row whose meaning depends on the rest of the table comes after the rest."""
+    zeroed, dates = ZeroedIds(), DateOrder()
     with open_scratch() as scratch:
-        # Whether these rows' ids were rounded shows only once the others have been seen.
-        suspects = scratch.spool(tuple[int, str, header.shape])  # type: ignore[name-defined]
+        waiting = scratch.spool(tuple[int, Fields, str | None])
         for number, cells in sheet.rows:
             try:
-                fields = fields_of(cells, header)
-                if fields and (message := _message(fields, header.shape, dump)):
-                    if suspect := zeroed.watch(cells, header):
-                        suspects.append((number, suspect, message))
-                    else:
-                        yield message
+                if not (fields := fields_of(cells, header)):
+                    continue
             except ValueError as error:
-                dump.rejected.append(f"{sheet.place}:{number}: {error}")
-        if zeroed.is_chance():
-            yield from (message for _, _, message in suspects)
-        else:
-            dump.rejected.extend(f"{sheet.place}:{number}: {why}" for number, why, _ in suspects)
+                rejected.append(f"{sheet.place}:{number}: {error}")
+                continue
+            suspicion = zeroed.watch(cells, header)
+            if dates.watch(fields.get("time")) or suspicion:
+                waiting.append((number, fields, suspicion))
+            else:
+                yield number, fields
+
+        is_chance = zeroed.is_chance()
+        for number, fields, suspicion in waiting:
+            if suspicion and not is_chance:
+                rejected.append(f"{sheet.place}:{number}: {suspicion}")
+            else:
+                yield number, fields | {"time": dates.settled(fields.get("time"))}
 
 
-def _message(fields: dict[str, object], shape: Shape, dump: Findings) -> Post | Label | None:
+def _message(fields: Fields, shape: Shape, dump: Findings) -> Post | Label | None:
     if shape is Post:
         return post_from(fields)
-    if "label" not in fields and "time" not in fields:
+    if "label" not in fields and not fields.get("time"):
         dump.repairs["rows_without_label"] += 1
         return None
     is_retracted = str(fields.get("label", "null")).lower() == "null"

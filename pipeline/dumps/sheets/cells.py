@@ -12,6 +12,8 @@ from pipeline.dumps.dump import LONGEST_TEXT
 from pipeline.dumps.sheets.header import Cells, Header
 from topics.codec import ID_FIELDS
 
+Fields = dict[str, object]
+
 TEXT_MARK = "'"
 """Before a cell's content, it has a spreadsheet keep that as text."""
 EXACT_DIGITS = 15
@@ -28,7 +30,7 @@ _GROUPED = re.compile(r"[0-9]{1,3}((,[0-9]{3})+|([.'\s][0-9]{3}){2,})([.,]00?)?"
 _DAY_NUMBER = re.compile(r"[2-7][0-9]{4}([.,][0-9]*)?")
 
 
-def fields_of(cells: Cells, header: Header) -> dict[str, object]:
+def fields_of(cells: Cells, header: Header) -> Fields:
     """Without the empty cells. Nothing, for an empty row or for the header over again."""
     if cells == header.cells:
         return {}

@@ -139,10 +139,26 @@ def test_each_bad_row_is_named_by_its_line_and_takes_no_other_with_it(tmp_path):
     ]
     dump = read(tmp_path, CLEAN + "\n".join(rows))
     assert [post.id for post in dump.posts] == [ID, "2", "4", "9"]
+    in_order = sorted(dump.rejected, key=lambda rejection: int(rejection.split(":")[1]))
     causes = {5: "quotation", 7: "ambiguous", 8: "number for a day", 9: "more cells", 10: "limit"}
-    for rejection, (line, cause) in zip(dump.rejected, causes.items(), strict=True):
+    for rejection, (line, cause) in zip(in_order, causes.items(), strict=True):
         assert rejection.startswith(f"posts.csv:{line}: ")
         assert cause in rejection
+
+
+@pytest.mark.parametrize(
+    ("others", "days"),
+    [
+        (["17.05.2024"], ["05-03", "05-17"]),
+        (["5/17/2024 1:30 PM"], ["03-05", "05-17"]),
+        (["17/05/2024", "05/18/2024"], ["05-17", "05-18"]),
+    ],
+)
+def test_a_column_settles_the_order_of_day_and_month_only_if_it_agrees(tmp_path, others, days):
+    rows = ([number, "source", time] for number, time in enumerate(["3/5/2024 9:00", *others]))
+    dump = read(tmp_path, as_csv([HEADER, *rows]))
+    assert [f"{post.time:%m-%d}" for post in dump.posts] == days
+    assert len(dump.rejected) == len(others) - 1
 
 
 def test_plain_tsv_keeps_a_texts_own_quotation_marks(tmp_path):

@@ -11,7 +11,7 @@ from pipeline.dumps.files import MAX_RECORD_BYTES, TOO_LONG, Files, bounded_line
 
 _READ_AHEAD = 1 << 16
 # An array, or an object that goes on past its first line.
-_DOCUMENT = re.compile(rb'\[\s*[{\]]|\{([^\n]*[\[{,])?[ \t\r]*\n(\s*"|[ \t]+\{)')
+_DOCUMENT = re.compile(rb'\[\s*[{\]]|\{([^\r\n]*[\[{,])?[ \t]*[\r\n]+(\s*"|[ \t]+\{)')
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
 _scan = json.JSONDecoder().raw_decode
 
@@ -50,7 +50,8 @@ def _in_document(file: IO[str]) -> Iterator[tuple[int, str, str]]:
             size = len(text) - start
             if not (more := file.read(min(size + _READ_AHEAD, MAX_RECORD_BYTES - size))):
                 if size or open_arrays:
-                    yield number, "", _fault(error, size)
+                    reached = getattr(error, "pos", start)
+                    yield number + text.count("\n", start, reached), "", _fault(error, size)
                 return
             text, start = text[start:] + more, 0
         else:
@@ -62,5 +63,5 @@ def _fault(error: Exception, size: int) -> str:
     if not size:
         return "the file ends before its array does"
     cause = error.msg if isinstance(error, json.JSONDecodeError) else "too deep or too long"
-    extent = f" or {TOO_LONG}" if size == MAX_RECORD_BYTES else ""
-    return f"the object is invalid JSON ({cause}){extent}, so the rest of the file is not read"
+    extent = f", or an object {TOO_LONG}" if size == MAX_RECORD_BYTES else ""
+    return f"invalid JSON ({cause}){extent}: this object and the rest of the file are not read"

@@ -66,7 +66,7 @@ OLD = [
 SPELLINGS = {
     "page": lines(PAGE),
     "indented page": json.dumps(PAGE, indent=2),
-    "indented pages": json.dumps(PAGE, indent=2) * 2,
+    "indented pages": json.dumps(PAGE, indent=2).replace("\n", "\r") * 2,
     "array of pages": json.dumps([PAGE]),
     "renamed": lines(PAGE)
     .replace("referenced_tweets", "referenced_posts")

@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 
 from pipeline.commands.io import load_large_dump
-from pipeline.dumps.large import LargeDump, Placed
+from pipeline.dumps.large import LargeDump
+from pipeline.dumps.placed import Placed
 from pipeline.settings import Settings
 from topics.codec import encode
 
@@ -26,8 +27,8 @@ def _count(dump: LargeDump) -> Report:
     placed = Placed(dump)
     cascades = without_source = 0
     for root, node in placed.standing():
-        cascades += root == node.id
-        without_source += root is None
+        cascades += node.kind == "source"
+        without_source += not placed.has_source(root)
     return {
         "cascades": cascades,
         "posts": len(placed),

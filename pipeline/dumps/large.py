@@ -6,13 +6,9 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
-from models.cascade import Node
 from models.classes import ClassCount
-from models.roots import RootIndex
-from models.tables import Links
 from pipeline.dumps.dump import LABEL_DELAY, given_events, in_classes, with_times
 from pipeline.dumps.scratch import Scratch
-from pipeline.nodes import to_node
 from topics.messages import Label, Post
 
 
@@ -51,43 +47,3 @@ class LargeDump:
         by_key.extend(pairs)
         for _, group in groupby(by_key, itemgetter(0)):
             yield from ((key, value) for key, value in dict(group).items() if value)
-
-
-class Placed(RootIndex):
-    """A large dump's posts, each with the root that the stream would find for it."""
-
-    def __init__(self, dump: LargeDump) -> None:
-        super().__init__(scratch := dump.scratch)
-        self._scratch = scratch
-        # Nothing is closed here, and accounts are forgotten before their posts come.
-        self._by_holder = self._by_author = _Unkept()
-        self._place(post for post in dump.posts.in_any_order() if post.kind == "forget")
-        self._place(dump.posts)
-
-    def __len__(self) -> int:
-        """Distinct posts, deleted ones included."""
-        return len(self._nodes)
-
-    def standing(self) -> Iterator[tuple[str | None, Node]]:
-        """Each post that is not deleted, and its source's id if that is there."""
-        for node in self._scratch.paced(self._nodes.values()):
-            if node.id not in self._deleted:
-                root = node.root or self._root_of(node.id)
-                source = node if root == node.id else self._nodes.get(root)
-                is_there = source and source.kind == "source" and root not in self._deleted
-                yield root if is_there else None, node
-
-    def _place(self, posts: Iterable[Post]) -> None:
-        for _ in self.add(map(to_node, self._paced(posts))):
-            pass
-
-    def _paced(self, posts: Iterable[Post]) -> Iterator[Post]:
-        for post in self._scratch.paced(posts):
-            yield post
-            self.active.clear()
-            self.cycles.clear()
-
-
-class _Unkept(Links):
-    def add(self, key: str, member: str) -> None:
-        pass

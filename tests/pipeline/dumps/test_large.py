@@ -11,14 +11,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.corpus import assemble
+from models.corpus import assemble, views_with_opinions
 from pipeline.commands.inspect import inspect
 from pipeline.dumps import open_large_dump, read_dump, scratch, spool
-from pipeline.dumps.large import LargeDump, Placed
+from pipeline.dumps.large import LargeDump
+from pipeline.dumps.placed import Placed
 from pipeline.nodes import to_node, to_post
 from pipeline.settings import load_settings
 from tests.pipeline.dumps.test_x import EDITED, PAGE, lines, v2
-from tests.strategies import node_lists
+from tests.strategies import label_changes, node_lists
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -39,15 +40,15 @@ def test_a_spool_sorts_stably(pairs):
         assert (list(spooled), len(spooled)) == (sorted(pairs, key=itemgetter(0)), len(pairs))
 
 
-@given(node_lists)
-def test_posts_are_placed_as_in_memory(nodes):
+@given(node_lists, label_changes)
+def test_the_model_gets_the_same_views(nodes, changes):
     posts = list(map(to_post, nodes))
+    labels = {root: label for root, label in dict(changes).items() if label}
     with scratch.open_scratch() as room:
         dump = LargeDump("", None, room)
         dump.posts.extend(posts)
-        placed = {node.id: (root, node) for root, node in Placed(dump).standing() if root}
-    cascades = [cascade for cascade in assemble(map(to_node, posts)).values() if cascade.source]
-    assert placed == {node.id: (c.root, node) for c in cascades for node in c.nodes.values()}
+        views = list(Placed(dump).views(labels.items()))
+    assert views == views_with_opinions(assemble(map(to_node, posts)), labels)
 
 
 def test_replay_gets_the_same_timeline(sample_folder):

@@ -40,11 +40,11 @@ class Placed(RootIndex):
         node = self.get(root)
         return node is not None and node.kind == "source" and root not in self._deleted
 
-    def views(self, labels: Iterable[tuple[str, str]]) -> Iterator[CascadeView]:
+    def views(self, labels: Mapping[str, str]) -> Iterator[CascadeView]:
         """Of each cascade that gets a verdict, in order of id. Holds one cascade at a time."""
         by_root = self._scratch.spool(tuple[str, Node], itemgetter(0))
         by_root.extend(pair for pair in self.standing() if pair[0])
-        ledger = _ledger(by_root.in_any_order, dict(labels))
+        ledger = _ledger(by_root.in_any_order, labels)
         for root, pairs in groupby(by_root, itemgetter(0)):
             cascade = Cascade(root)
             for _, node in pairs:

@@ -12,10 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.corpus import assemble, views_with_opinions
+from pipeline.commands import score
 from pipeline.commands.inspect import inspect
-from pipeline.dumps import open_large_dump, read_dump, scratch, spool
+from pipeline.dumps import jsonl, open_large_dump, read_dump, scratch, spool
 from pipeline.dumps.large import LargeDump
 from pipeline.dumps.placed import Placed
+from pipeline.dumps.sample import make_sample
 from pipeline.nodes import to_node, to_post
 from pipeline.settings import load_settings
 from tests.pipeline.dumps.test_x import EDITED, PAGE, lines, v2
@@ -47,7 +49,7 @@ def test_the_model_gets_the_same_views(nodes, changes):
     with scratch.open_scratch() as room:
         dump = LargeDump("", None, room)
         dump.posts.extend(posts)
-        views = list(Placed(dump).views(labels.items()))
+        views = list(Placed(dump).views(labels))
     assert views == views_with_opinions(assemble(map(to_node, posts)), labels)
 
 
@@ -58,6 +60,20 @@ def test_replay_gets_the_same_timeline(sample_folder):
         assert list(large.timed_labels(delay)) == whole.timed_labels(delay)
         assert dict(large.latest_labels()) == whole.latest_labels
         assert large.count_events() == len(set(whole.events.values()))
+
+
+def test_score_gives_the_same_verdicts_from_disk(tmp_path, monkeypatch, capsys):
+    jsonl.write(sample := make_sample(events=2), tmp_path / "dump")
+
+    def scored():
+        score.score(tmp_path / "dump", True, None, load_settings(home=str(tmp_path)))
+        return [json.loads(line) | {"time": 0} for line in capsys.readouterr().out.splitlines()]
+
+    in_memory = scored()
+    monkeypatch.setattr(score, "HELD_POSTS", 0)
+    assert scored() == in_memory
+    assert len(in_memory) == len(sample.labels)
+    assert any(verdict["evidence"]["known_sharers"] for verdict in in_memory)
 
 
 def test_inspect_counts_edits_once_and_posts_whose_source_never_comes(tmp_path, capsys):

@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import IO
 
 from pipeline.dumps.dump import Sink
 from pipeline.dumps.files import MAX_RECORD_BYTES, TOO_LONG, Files, bounded_lines
 
+Reject = Callable[[int, str], None]
+
+# Bytes that are not UTF-8 then spoil only their own object.
+_PASS_THROUGH = "surrogateescape"
 _READ_AHEAD = 1 << 16
 # An array, or an object that goes on past its first line.
 _DOCUMENT = re.compile(rb'\[\s*[{\]]|\{([^\r\n]*[\[{,])?[ \t]*[\r\n]+(\s*"|[ \t]+\{)')
@@ -19,24 +23,19 @@ _scan = json.JSONDecoder().raw_decode
 def objects(files: Files, path: PurePosixPath, rejected: Sink[str]) -> Iterator[tuple[int, bytes]]:
     """Each with the number of its first line. The text may yet prove not to be JSON."""
     split = _in_document if _DOCUMENT.match(files.head(path)) else _on_lines
-    # Bytes that are not UTF-8 pass through, so that they spoil only their own object.
-    with files.text(path, errors="surrogateescape") as file:
-        for number, text, fault in split(file):
-            if fault:
-                rejected.append(f"{path}:{number}: {fault}")
-            else:
-                yield number, text.encode(errors="surrogateescape")
+    with files.text(path, errors=_PASS_THROUGH) as file:
+        yield from split(file, lambda number, fault: rejected.append(f"{path}:{number}: {fault}"))
 
 
-def _on_lines(file: IO[str]) -> Iterator[tuple[int, str, str]]:
+def _on_lines(file: IO[str], reject: Reject) -> Iterator[tuple[int, bytes]]:
     for number, line in enumerate(bounded_lines(file), 1):
         if len(line) == MAX_RECORD_BYTES:
-            yield number, "", f"the line is {TOO_LONG}"
+            reject(number, f"the line is {TOO_LONG}")
         elif text := line.strip():
-            yield number, text, ""
+            yield number, text.encode("utf-8", _PASS_THROUGH)
 
 
-def _in_document(file: IO[str]) -> Iterator[tuple[int, str, str]]:
+def _in_document(file: IO[str], reject: Reject) -> Iterator[tuple[int, bytes]]:
     """Objects on any number of lines, in arrays or one after another."""
     text, start, number, open_arrays = "", 0, 1, 0
     while True:
@@ -51,11 +50,11 @@ def _in_document(file: IO[str]) -> Iterator[tuple[int, str, str]]:
             if not (more := file.read(min(size + _READ_AHEAD, MAX_RECORD_BYTES - size))):
                 if size or open_arrays:
                     reached = getattr(error, "pos", start)
-                    yield number + text.count("\n", start, reached), "", _fault(error, size)
+                    reject(number + text.count("\n", start, reached), _fault(error, size))
                 return
             text, start = text[start:] + more, 0
         else:
-            yield number, text[start:end], ""
+            yield number, text[start:end].encode("utf-8", _PASS_THROUGH)
             start, number = end, number + text.count("\n", start, end)
 
 

@@ -1,7 +1,7 @@
 """Files of posts with files of labels beside them, in JSON or in tables: which of them to read."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from topics.messages import Label, Post
 
 log = logging.getLogger(__name__)
 
+_SUFFIXES = (*jsonl.SUFFIXES, *sheets.SUFFIXES)
 _SHOWN_FILES = 5
 
 
@@ -29,49 +30,48 @@ def locate_loosely(files: Files) -> set[PurePosixPath]:
 
 
 def read(files: Files, dump: Findings) -> None:
+    named, others, labels = _choose(files)
     with open_threads() as threads:
-        for message in _messages(files, threads, dump):
-            if isinstance(message, Post):
-                dump.posts.append(message)
+        for path in named + others:
+            if jsonl.is_json(files, path):
+                dump.posts.extend(jsonl.posts(files, path, threads, dump))
             else:
-                dump.labels.append(replace(message, id=threads.first_version(message.id)))
+                _keep(sheets.messages(files, path, Post, dump, path in named), threads, dump)
         dump.posts.extend(threads.posts())
+        for path in labels:
+            if jsonl.is_json(files, path):
+                _keep(jsonl.labels(files, path, dump), threads, dump)
+            else:
+                _keep(sheets.messages(files, path, Label, dump, is_needed=True), threads, dump)
 
 
-def _messages(files: Files, threads: Threads, dump: Findings) -> Iterator[Post | Label]:
-    if len(files.openers) == 1:
-        named, others, labels = list(files.openers), [], []
-    else:
-        named, others, labels = _choose(files)
-    for path in named + others:
-        if jsonl.is_json(files, path):
-            yield from jsonl.posts(files, path, threads, dump)
+def _keep(messages: Iterable[Post | Label], threads: Threads, dump: Findings) -> None:
+    for message in messages:
+        if isinstance(message, Post):
+            dump.posts.append(message)
         else:
-            yield from sheets.messages(files, path, Post, dump, is_needed=path in named)
-    for path in labels:
-        if jsonl.is_json(files, path):
-            yield from jsonl.labels(files, path, dump)
-        else:
-            yield from sheets.messages(files, path, Label, dump, is_needed=True)
+            dump.labels.append(replace(message, id=threads.first_version(message.id)))
 
 
 def _choose(files: Files) -> tuple[list[PurePosixPath], ...]:
     """The files named `posts`, the others that may hold posts, and the files of labels."""
+    if len(files.openers) == 1:
+        return list(files.openers), [], []
     named = _named(files, "posts")
     beside = Files({path: opener for path, opener in files.openers.items() if not path.parent.name})
     labels = _named(beside if named else files, "labels")
-    others = [path for path in _readable(files) if path not in named + labels]
+    unnamed = Files({p: opener for p, opener in files.openers.items() if p not in named + labels})
+    if not named or any(jsonl.is_from_network(files, path) for path in named):
+        return named, _readable(unnamed), labels
     # Beside a user's own `posts` there may be anything, such as the files that it was made from.
-    if others and named and not any(jsonl.is_from_network(files, path) for path in named):
-        shown = ", ".join(map(str, others[:_SHOWN_FILES]))
-        log.warning("Files not read, since there is %s: %d (%s)", named[0], len(others), shown)
-        others = []
-    return named, others, labels
+    if unread := sorted(str(path) for path in unnamed.openers if suffix_of(path) in _SUFFIXES):
+        shown = ", ".join(unread[:_SHOWN_FILES])
+        log.warning("Files not read, since there is %s: %d (%s)", named[0], len(unread), shown)
+    return named, [], labels
 
 
 def _named(files: Files, stem: str) -> list[PurePosixPath]:
-    suffixes = (*jsonl.SUFFIXES, *sheets.SUFFIXES)
-    in_any_format = (path for suffix in suffixes for path in files.find(stem + suffix))
+    in_any_format = (path for suffix in _SUFFIXES for path in files.find(stem + suffix))
     return files.find(f"{stem}.jsonl") or list(in_any_format)
 
 

@@ -12,6 +12,7 @@ from pipeline.errors import UserError
 from pipeline.state.database import Database
 
 HELD_ROWS = 100_000
+CACHE_KIB = 64 << 10
 
 _Item = TypeVar("_Item")
 
@@ -19,6 +20,7 @@ _Item = TypeVar("_Item")
 class Scratch(Database):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(cast(Path, ""))  # SQLite's name for a temporary file of its own.
+        self.sql.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         self._file = file
 
     def spool(self, shape: type[_Item], key: Callable[[_Item], Any] | None = None) -> Spool[_Item]:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any, Generic, TypeVar
 
 import msgspec
@@ -42,8 +42,10 @@ class Spool(Generic[_Item]):
             self._weigh()
 
     def extend(self, items: Iterable[_Item]) -> None:
-        for item in items:
-            self.append(item)
+        rest = iter(items)
+        while some := list(islice(rest, _WEIGHED_TOGETHER)):
+            self._held += some
+            self._weigh()
 
     def __iter__(self) -> Iterator[_Item]:
         if not self._key:

@@ -7,7 +7,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from operator import attrgetter, itemgetter
+from itertools import islice
+from operator import attrgetter
 
 from aiokafka import AIOKafkaProducer
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 CHUNK = 8192
 REPORT_SECONDS = 5
 
-Timed = tuple[datetime, Post | Label]
+_time = attrgetter("time")
 
 
 async def replay(
@@ -33,8 +34,9 @@ async def replay(
     speed: float | None = None,
 ) -> None:
     """Returns once Kafka has acknowledged everything. `labels` are in time order."""
-    in_order = sorted(posts, key=attrgetter("time"))
-    await replay_in_order(cluster, in_order, labels, len(posts) + len(labels), speed)
+    await replay_in_order(
+        cluster, sorted(posts, key=_time), labels, len(posts) + len(labels), speed
+    )
 
 
 async def replay_in_order(
@@ -45,11 +47,8 @@ async def replay_in_order(
     speed: float | None,
 ) -> None:
     """For messages that are in time order already. Only a few are held at once."""
-    timeline: Iterable[Timed] = heapq.merge(
-        ((post.time, post) for post in posts),
-        ((moment, replace(label, time=moment)) for moment, label in labels),
-        key=itemgetter(0),
-    )
+    timed_labels = (replace(label, time=moment) for moment, label in labels)
+    timeline: Iterator[Post | Label] = heapq.merge(posts, timed_labels, key=_time)
     sent = 0
     started = reported = time.monotonic()
     async with cluster.producer() as producer:
@@ -66,14 +65,17 @@ async def replay_in_order(
 
 
 def _chunks(
-    timeline: Iterable[Timed], speed: float | None
+    timeline: Iterator[Post | Label], speed: float | None
 ) -> Iterator[tuple[float, list[Post | Label]]]:
     """Messages that are due within 10 ms of each other, and the seconds until they are."""
+    if not speed:
+        yield from ((0, chunk) for chunk in iter(lambda: list(islice(timeline, CHUNK)), []))
+        return
     chunk: list[Post | Label] = []
     first, chunk_due = None, 0.0
-    for moment, message in timeline:
-        first = first or moment
-        due = (moment - first).total_seconds() / speed if speed else 0
+    for message in timeline:
+        first = first or _time(message)
+        due = (_time(message) - first).total_seconds() / speed
         if len(chunk) == CHUNK or due > chunk_due + 0.01:
             yield chunk_due, chunk
             chunk, chunk_due = [], due

@@ -36,7 +36,8 @@ def messages(
             columns = ", ".join(sorted(REQUIRED[wanted]))
             faults.append(f"{sheet.place} has no header row with the columns {columns}")
     if is_needed and not is_found:
-        raise UserError("; ".join(faults) or f"{path} has no sheet")
+        doubt = "" if suffix_of(path) in SUFFIXES else f"{path} is not a dump: it is not JSON, and "
+        raise UserError(doubt + ("; ".join(faults) or f"{path} has no sheet"))
     for fault in faults:
         log.warning("Not read: %s", fault)
 

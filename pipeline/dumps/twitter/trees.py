@@ -102,7 +102,8 @@ def _choose_parents(shares: list[Share], parents: Parents, repairs: Counter[str]
         earliest = min(named, default=shares[0])
         tree.append(position[earliest] if earliest[0] <= share[0] else 0)
         several += len(named) > 1
-        too_late += len([parent for parent in named if parent[0] > share[0]])
+        if len(named) > 1 or earliest[0] > share[0]:
+            too_late += sum(parent[0] > share[0] for parent in named)
     repairs["nodes_with_several_parents"] += several
     repairs["children_before_parents"] += too_late
     repairs["trees_with_cycles"] += _has_cycle(parents)

@@ -1,13 +1,12 @@
 """All of Rumorline's roles under a steady load, at rest, and as their state grows."""
 
 import asyncio
-import heapq
 import logging
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from pipeline.dumps.dump import Dump
 from pipeline.errors import UserError
 from pipeline.kafka.client import on_cluster
 from pipeline.kafka.cluster import Cluster
-from pipeline.kafka.replay import send_chunk
+from pipeline.kafka.replay import merged, send_chunk
 from topics.catalog import VERDICTS
 from topics.codec import decode_verdict
 from topics.messages import Label, Post
@@ -38,10 +37,7 @@ Sightings = Mapping[str, Sequence[tuple[int, float]]]
 
 
 def latency_and_idle(rig: Rig, dump: Dump) -> dict[str, dict[str, Any]]:
-    posts = ((post.time, post) for post in sorted(dump.posts, key=attrgetter("time")))
-    messages = [
-        message for _, message in heapq.merge(posts, dump.timed_labels(), key=itemgetter(0))
-    ]
+    messages = list(merged(sorted(dump.posts, key=attrgetter("time")), dump.timed_labels()))
     with rig.running(ALL_ROLES.commands) as pipeline:
         started, seen = on_cluster(pipeline.settings, partial(_under_load, messages))
         idle = _at_rest(rig, pipeline)

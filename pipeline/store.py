@@ -95,7 +95,7 @@ class ModelStore:
         self.folder.write(POINTER, "".join(lines).encode())
 
     def _read(self, version: str, name: str) -> bytes:
-        if version in starter.BY_ENCODER.values():
+        if starter.is_starter(version):
             return (starter.FOLDER / version / name).read_bytes()
         try:
             return (self.folder / version).read(name)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from contextlib import suppress
 from typing import Any
 
 from rich import box
@@ -11,6 +10,7 @@ from rich.table import Column, Table
 
 from models.errors import ModelError
 from pipeline.errors import UserError
+from pipeline.retraining.night import read_night
 from pipeline.settings import Settings
 from pipeline.store import ModelStore
 
@@ -65,9 +65,10 @@ def _facts(version: str, current: str | None, store: ModelStore) -> dict[str, An
         facts |= {"classes": card.classes, "trained_on": card.trained_on}
     except ModelError as error:
         facts["problem"] = str(error)
-    # Only `retrain` leaves a report.
-    with suppress(FileNotFoundError, ValueError, KeyError):
-        report = json.loads((store.folder / version).read("report.json"))
-        facts |= {name: report["decision"][name] for name in ("passed", "reason")}
-        facts["accuracy"] = report["scores"]["latest"]["candidate"]["accuracy"]["value"]
+    if night := read_night(store, version):
+        facts |= {
+            "passed": night.promoted,
+            "reason": night.reason,
+            "accuracy": night.accuracy.value,
+        }
     return facts

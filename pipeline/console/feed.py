@@ -16,7 +16,7 @@ from pipeline.archive.tables import Row, to_messages
 from pipeline.console.archived import needed_posts
 from pipeline.console.view.keeper import Keeper
 from pipeline.console.view.view import MAX_POSTS, View
-from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.cluster import Cluster, Fetch, fetch, fetch_until
 from pipeline.kafka.topology import ARCHIVER
 from pipeline.kafka.verdicts import verdict_changes
 from pipeline.storage import Folder
@@ -49,7 +49,7 @@ class Feed:
             while True:
                 until = time.monotonic() + TIDY_SECONDS
                 while time.monotonic() < until:
-                    await self._read_some(consumer)
+                    await self._apply(await fetch(consumer, BATCH_SIZE))
                 await self.keeper.tidy()
 
     async def _rebuild(self, consumer: AIOKafkaConsumer) -> Offsets:
@@ -81,14 +81,11 @@ class Feed:
     async def _catch_up(self, consumer: AIOKafkaConsumer, topic: Topic, starts: Offsets) -> Offsets:
         ends = await self.cluster.ends(topic)
         _assign(consumer, list(ends), starts)
-        for place, end in ends.items():
-            while await consumer.position(place) < end:
-                await self._read_some(consumer)
+        async for found in fetch_until(consumer, ends, BATCH_SIZE):
+            await self._apply(found)
         return {place: await consumer.position(place) for place in ends}
 
-    async def _read_some(self, consumer: AIOKafkaConsumer) -> None:
-        found = await consumer.getmany(timeout_ms=200, max_records=BATCH_SIZE)
-
+    async def _apply(self, found: Fetch) -> None:
         def apply(view: View) -> None:
             for place, records in found.items():
                 if place.topic == self.cluster.name(VERDICTS):

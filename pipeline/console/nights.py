@@ -1,31 +1,10 @@
 """The stored models, with what each night's report says of them."""
 
-from contextlib import suppress
-
-import msgspec
-from msgspec import Struct
-
 from models.errors import ModelError
-from pipeline import starter
-from pipeline.console.api.answers import Model, Night, Origin, Score
+from pipeline.console.api.answers import Model, Origin
+from pipeline.retraining.night import read_night
+from pipeline.starter import is_starter
 from pipeline.store import ModelStore
-
-
-class _Decision(Struct):
-    passed: bool
-    reason: str
-
-
-class _Scores(Struct):
-    cascades: int
-    accuracy: Score
-
-
-class _Report(Struct):
-    """The part of `report.json` that is shown. The type that writes it needs torch."""
-
-    decision: _Decision
-    scores: dict[str, dict[str, _Scores]]
 
 
 def list_models(store: ModelStore, serving: str | None) -> list[Model]:
@@ -42,21 +21,10 @@ def list_models(store: ModelStore, serving: str | None) -> list[Model]:
     return models
 
 
-def is_starter(version: str | None) -> bool:
-    return version in starter.BY_ENCODER.values()
-
-
 def _read_files(model: Model, store: ModelStore) -> None:
     version = model.version
     try:
         model.trained_on = store.card(version).trained_on
     except ModelError as error:
         model.problem = str(error)
-    # Only `retrain` leaves a report.
-    with suppress(FileNotFoundError, msgspec.DecodeError, KeyError):
-        report = msgspec.json.decode((store.folder / version).read("report.json"), type=_Report)
-        decision, latest = report.decision, report.scores["latest"]
-        own, prior = latest["candidate"], latest["prior"]
-        model.night = Night(
-            decision.passed, decision.reason, own.cascades, own.accuracy, prior.accuracy
-        )
+    model.night = read_night(store, version)

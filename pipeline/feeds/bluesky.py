@@ -22,6 +22,7 @@ from pipeline.feeds.jetstream import read_event
 from pipeline.feeds.memory import Memory
 from pipeline.kafka.cluster import Cluster
 from pipeline.kafka.replay import send_chunk
+from pipeline.tasks import first_to_end
 from topics.codec import MessageError
 from topics.messages import Label, Post
 
@@ -43,12 +44,7 @@ class BlueskyFeed:
         self._refusal = ""
 
     async def run(self, cluster: Cluster) -> None:
-        try:
-            async with asyncio.TaskGroup() as tasks:
-                for job in (self._receive(), self._forward(cluster), self._report()):
-                    tasks.create_task(job)
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+        await first_to_end(self._receive(), self._forward(cluster), self._report())
 
     async def _receive(self) -> None:
         async for frame in subscribe(self._url, lambda: self._memory.cursor):

@@ -14,6 +14,7 @@ from pipeline.kafka.cluster import Cluster, connect
 from pipeline.kafka.provision import configure
 from pipeline.kafka.security import CONNECT_SECONDS
 from pipeline.settings import Settings
+from pipeline.tasks import first_to_end
 from topics.catalog import LABELS
 
 WATCH_SECONDS = 10
@@ -31,14 +32,7 @@ def on_cluster(settings: Settings, job: Callable[[Cluster], Awaitable[_Result]])
     async def connected() -> _Result:
         async with connect(settings) as cluster:
             # A producer or a consumer would wait in silence for a broker that has gone.
-            tasks = asyncio.ensure_future(job(cluster)), asyncio.create_task(_watch(cluster))
-            try:
-                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-                return done.pop().result()
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+            return await first_to_end(job(cluster), _watch(cluster))
 
     try:
         return uvloop.run(connected())

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ from pipeline.settings import Settings
 from topics.catalog import Topic
 
 _Answer = TypeVar("_Answer")
+Fetch = dict[TopicPartition, list[ConsumerRecord]]
 
 RETRY_SECONDS = 60
 STOP_SECONDS = 3
@@ -162,6 +163,20 @@ async def connect(settings: Settings) -> AsyncIterator[Cluster]:
         sizes = await _retry(lambda: provision(admin, settings))
         offsets = await stack.enter_async_context(_Consumer(**options))
         yield Cluster(settings, options, admin, offsets, sizes)
+
+
+async def fetch_until(
+    consumer: AIOKafkaConsumer, ends: Mapping[TopicPartition, int], at_most: int | None = None
+) -> AsyncIterator[Fetch]:
+    """Until it has passed these offsets. A fetch may be empty, or go beyond them."""
+    for place, end in ends.items():
+        while await consumer.position(place) < end:
+            yield await fetch(consumer, at_most)
+
+
+async def fetch(consumer: AIOKafkaConsumer, at_most: int | None = None) -> Fetch:
+    """The wait is short, since a transaction's marker moves the position and brings no record."""
+    return dict(await consumer.getmany(timeout_ms=200, max_records=at_most))
 
 
 def fetch_partitions_together() -> None:

@@ -47,13 +47,11 @@ async def replay_in_order(
     speed: float | None,
 ) -> None:
     """For messages that are in time order already. Only a few are held at once."""
-    timed_labels = (replace(label, time=moment) for moment, label in labels)
-    timeline: Iterator[Post | Label] = heapq.merge(posts, timed_labels, key=_time)
     sent = 0
     started = reported = time.monotonic()
     async with cluster.producer() as producer:
         deliveries: list[asyncio.Future[object]] = []
-        for due, chunk in _chunks(timeline, speed):
+        for due, chunk in _chunks(merged(posts, labels), speed):
             await asyncio.sleep(started + due - time.monotonic())
             earlier, deliveries = deliveries, await send_chunk(cluster, producer, chunk)
             await asyncio.gather(*earlier)
@@ -62,6 +60,13 @@ async def replay_in_order(
                 log.info("Sent %s of %s messages", f"{sent:,}", f"{total:,}")
                 reported = time.monotonic()
         await asyncio.gather(*deliveries)
+
+
+def merged(
+    posts: Iterable[Post], labels: Iterable[tuple[datetime, Label]]
+) -> Iterator[Post | Label]:
+    timed_labels = (replace(label, time=moment) for moment, label in labels)
+    return iter(heapq.merge(posts, timed_labels, key=_time))
 
 
 def _chunks(

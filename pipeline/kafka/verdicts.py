@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 import msgspec
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 
-from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.cluster import Cluster, Fetch, fetch, fetch_until
 from topics.catalog import VERDICTS
 from topics.codec import decode_verdict
 from topics.messages import Verdict
@@ -28,7 +28,7 @@ async def follow_verdicts(cluster: Cluster) -> AsyncIterator[list[Verdict]]:
         latest = await _read_to_end(cluster, consumer)
         yield _in_order(latest)
         while True:
-            yield await _read_some(consumer, latest)
+            yield _take(await fetch(consumer), latest)
 
 
 def verdict_changes(records: Iterable[ConsumerRecord]) -> Iterator[tuple[str, Verdict | None]]:
@@ -51,17 +51,16 @@ async def _read_to_end(
     ends = await cluster.ends(VERDICTS)
     consumer.assign(list(ends))
     latest: dict[str, Verdict] = {}
-    for partition, end in ends.items():
-        while await consumer.position(partition) < end:
-            if await _read_some(consumer, latest):
-                on_fetch()
+    async for found in fetch_until(consumer, ends):
+        if _take(found, latest):
+            on_fetch()
     return latest
 
 
-async def _read_some(consumer: AIOKafkaConsumer, latest: dict[str, Verdict]) -> list[Verdict]:
+def _take(found: Fetch, latest: dict[str, Verdict]) -> list[Verdict]:
     """Bring `latest` up to date with one fetch. Returns the verdicts that it took."""
     taken = []
-    for records in (await consumer.getmany(timeout_ms=200)).values():
+    for records in found.values():
         for root, verdict in verdict_changes(records):
             if verdict is None:
                 latest.pop(root, None)

@@ -7,7 +7,7 @@ from aiokafka import ConsumerRecord
 
 from models.classes import class_of
 from pipeline import metrics
-from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.cluster import Cluster, fetch_until
 from pipeline.kafka.group import Member, join
 from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.topology import AUDITOR
@@ -87,14 +87,12 @@ async def run_auditor(cluster: Cluster) -> None:
             await member.commit(await member.progress())
             if not (labels := await _take_labels(member, audit, patience=1)):
                 continue
-            for partition, end in (await cluster.ends(VERDICTS)).items():
-                while await verdicts.position(partition) < end:
-                    found = await verdicts.getmany(timeout_ms=200)
-                    labels += await _take_labels(member, audit, patience=0)
-                    for records in found.values():
-                        pulse_of(AUDITOR).beat()
-                        for record in records:
-                            audit.add_verdict(record)
+            async for found in fetch_until(verdicts, await cluster.ends(VERDICTS)):
+                labels += await _take_labels(member, audit, patience=0)
+                for records in found.values():
+                    pulse_of(AUDITOR).beat()
+                    for record in records:
+                        audit.add_verdict(record)
             audit.settle()
             metrics.count_batch(AUDITOR.name, len(labels))
 

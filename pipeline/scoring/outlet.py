@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 
-from pipeline.kafka.cluster import Cluster
+from pipeline.kafka.cluster import Cluster, fetch_until
 from pipeline.kafka.topology import PUBLISHER
 from topics.catalog import VERDICTS
 
@@ -56,8 +56,8 @@ class Outlet:
         async with self.cluster.consumer(isolation="read_uncommitted") as consumer:
             consumer.assign([place])
             consumer.seek(place, start)
-            while await consumer.position(place) < end:
-                for record in (await consumer.getmany(timeout_ms=200)).get(place, []):
+            async for found in fetch_until(consumer, {place: end}):
+                for record in found.get(place, []):
                     last = {record.key: record.value}
         await self.send(last, place.partition)
 

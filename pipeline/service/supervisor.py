@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from msgspec.structs import replace
 
@@ -16,6 +16,7 @@ from pipeline.service.monitor import USUAL_PORT, Monitor
 from pipeline.service.watchdog import Watchdog
 from pipeline.service.workers import Workers, start_workers
 from pipeline.settings import Settings
+from pipeline.tasks import first_to_end
 
 _Result = TypeVar("_Result")
 
@@ -43,16 +44,15 @@ class Service:
         async with monitor.listening(
             host, choose_port(self.settings.metrics_port, USUAL_PORT, host)
         ):
-            task = asyncio.ensure_future(job(cluster))
-            try:
-                while not (await asyncio.wait([task], timeout=0.5))[0]:
-                    if self.broker:
-                        self.broker.check()
-                    self.workers.check()
-                    watchdog.check()
-                return task.result()
-            finally:
-                task.cancel()
+            return await first_to_end(job(cluster), self._watch(watchdog))
+
+    async def _watch(self, watchdog: Watchdog) -> NoReturn:
+        while True:
+            await asyncio.sleep(0.5)
+            if self.broker:
+                self.broker.check()
+            self.workers.check()
+            watchdog.check()
 
 
 @contextmanager

@@ -8,3 +8,7 @@ FOLDER = Path(__file__).parent
 # Scorers know a model by its version alone, so new weights need a new number.
 STARTER = "starter-1"
 BY_ENCODER = {DEFAULT_ENCODER: STARTER, MULTILINGUAL_ENCODER: "starter-multilingual-1"}
+
+
+def is_starter(version: str | None) -> bool:
+    return version in BY_ENCODER.values()

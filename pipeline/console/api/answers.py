@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from pipeline.retraining.night import Night
 from pipeline.retraining.status import Outcome
 from topics.messages import LabelName, Opinion, Post
 
@@ -134,24 +135,6 @@ class Account(Struct):
     shared: int
     labels: Annotated[dict[str, int], Meta(description="Its cascades, counted by label.")]
     entries: Annotated[list[Entry], Meta(description="Up to 200 of them, labelled ones first.")]
-
-
-class Score(Struct):
-    """A value and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-class Night(Struct):
-    """From the report of the `retrain` that made a model."""
-
-    promoted: bool
-    reason: str
-    cascades: int
-    accuracy: Annotated[Score, Meta(description="On the latest events.")]
-    prior: Annotated[Score, Meta(description="The accuracy of always giving the largest class.")]
 
 
 class Model(Struct):

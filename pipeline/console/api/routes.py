@@ -12,10 +12,11 @@ from pipeline.console.api.endpoint import Endpoint, RefusalError
 from pipeline.console.api.questions import About, Filters, NewLabel, Paged, Sorted, Undo
 from pipeline.console.health import HealthCheck
 from pipeline.console.labeller import Labeller
-from pipeline.console.nights import is_starter, list_models
+from pipeline.console.nights import list_models
 from pipeline.console.view import dossiers, listings
 from pipeline.console.view.keeper import Keeper
 from pipeline.console.view.view import View
+from pipeline.starter import is_starter
 from pipeline.store import ModelStore
 
 SUGGESTIONS = 20

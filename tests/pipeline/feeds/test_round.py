@@ -16,6 +16,7 @@ from pipeline.settings import Settings
 def test_the_cursor_stays_where_it_was_if_kafka_does_not_acknowledge(tmp_path, monkeypatch):
     async def frames(*_):
         yield json.dumps(commit("did:plc:ann", "k", 2000, {"text": "Hello"}))
+        await asyncio.Event().wait()
 
     async def refuse():
         raise KafkaError

@@ -3,10 +3,13 @@ BIN := .venv/bin
 READY := .venv/installed
 PEERS := build/peers/installed
 
-.PHONY: run test chaos bench lint schemas starter lock
+.PHONY: run console test chaos bench lint schemas starter lock
 
 run: $(READY)
 	@$(BIN)/rumorline run $(if $(DUMP),"$$DUMP")
+
+console: $(READY)
+	@$(BIN)/rumorline run --console $(if $(DUMP),"$$DUMP")
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/chaos

@@ -11,8 +11,9 @@ run: $(READY)
 console: $(READY)
 	@$(BIN)/rumorline run --console $(if $(DUMP),"$$DUMP")
 
+# Threads that spin would take the cores from the other tests.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/chaos
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile --ignore tests/chaos
 
 chaos: $(READY)
 	$(BIN)/pytest --capture=tee-sys --show-capture=no --verbose tests/chaos

@@ -13,7 +13,9 @@ from urllib.request import urlopen
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from pipeline.commands.score import score
 from pipeline.processes import choose_port
+from pipeline.settings import load_settings
 
 COMMAND = Path(sys.executable).with_name("rumorline")
 
@@ -128,8 +130,11 @@ class Rumorline:
         print(result.stderr, end="")
         return by_id(result.stdout)
 
-    def scored(self, dump, *arguments):
-        return by_id(self.run("score", dump, *arguments).stdout)
+    def scored(self, dump):
+        """What `score` writes. It runs in this process, which has imported torch already."""
+        out, settings = self.home / "scored.jsonl", load_settings(**self._as_text())
+        score(self.home / dump, True, out, settings)
+        return by_id(out.read_text())
 
     def elsewhere(self, name, **settings):
         """The same deployment, as on another machine."""
@@ -137,9 +142,13 @@ class Rumorline:
         return Rumorline(**settings)
 
     def copy_models(self, home):
-        shutil.copytree(home / "models", self.home / "models")
+        """They appear at once, since a scorer may be watching."""
+        shutil.copytree(home / "models", self.home / "copy").rename(self.home / "models")
 
     def command(self, arguments):
-        variables = {f"RUMORLINE_{name.upper()}": str(v) for name, v in self.settings.items()}
+        variables = {f"RUMORLINE_{name.upper()}": v for name, v in self._as_text().items()}
         command = [COMMAND, *map(str, arguments)]
         return {"args": command, "env": os.environ | variables, "cwd": self.home}
+
+    def _as_text(self):
+        return {name: str(value) for name, value in self.settings.items()}

@@ -6,6 +6,7 @@ import pytest
 
 from pipeline.errors import UserError
 from pipeline.settings import load_settings
+from tests.commands import by_id
 
 
 def test_help_imports_no_heavy_library():
@@ -72,5 +73,5 @@ def test_a_mistake_fails_with_its_cause(rumorline, arguments, cause):
 
 def test_score_without_labels_knows_no_sharer(rumorline, trained_home, sample_folder):
     rumorline.copy_models(trained_home)
-    verdicts = rumorline.scored(sample_folder, "--no-labels").values()
+    verdicts = by_id(rumorline.run("score", sample_folder, "--no-labels").stdout).values()
     assert {verdict["opinion"]["uncertainty"] for verdict in verdicts} == {1}

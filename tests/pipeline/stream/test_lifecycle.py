@@ -11,9 +11,7 @@ def lines(folder, name):
     return (folder / f"{name}.jsonl").read_bytes().splitlines()
 
 
-def test_the_backlog_is_scored_when_a_model_appears_and_again_by_the_next(
-    deployment, sample_folder
-):
+def test_the_backlog_is_scored_when_a_model_appears(deployment, trained_home, sample_folder):
     server = deployment.serve()
     deployment.run("replay", sample_folder)
     waited = deployment.run("verdicts", "--wait")
@@ -22,11 +20,8 @@ def test_the_backlog_is_scored_when_a_model_appears_and_again_by_the_next(
     assert "rumorline train" in server.log
     assert server.metric("rumorline_open_cascades") == len(lines(sample_folder, "labels"))
 
-    first = deployment.run("train", sample_folder).stdout.strip()
-    assert {verdict["model"] for verdict in deployment.drained().values()} == {first}
-    deployment.run("train", sample_folder)
+    deployment.copy_models(trained_home)
     assert_same_verdicts(deployment.drained(), deployment.scored(sample_folder))
-    assert server.metric("rumorline_model_info", version=first) == 0
 
 
 def test_a_role_that_fails_stops_serve_with_its_reason(deployment, trained_home):

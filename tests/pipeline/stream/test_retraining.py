@@ -59,6 +59,7 @@ def test_nights_of_retraining_on_s3_swap_the_model_turn_junk_away_and_roll_back(
     second, everything = store.current(), write_events(range(96), tmp_path / "all")
     assert second != first
     assert_same_verdicts(deployment.drained(), deployment.scored(everything))
+    assert server.metric("rumorline_model_info", version=first) == 0
     assert server.metric("rumorline_retrain_accuracy", events="latest", model="candidate") > 0.5
 
     names = [label.label for label in SAMPLE.labels]

@@ -9,18 +9,17 @@ from tests.kafka import assert_same_verdicts, topic_names
 from tests.pipeline.console.client import Console
 
 
-def test_run_on_the_sample_makes_its_model_current_and_keeps_the_console_open(rumorline):
-    rumorline.settings["console_port"] = port = choose_port(None)
-    job = rumorline.start("run", "--console", "--out", "verdicts.jsonl")
+def test_run_keeps_the_console_open_and_leaves_a_deployment_as_it_was(deployment, trained_home):
+    deployment.copy_models(trained_home)
+    deployment.settings["console_port"] = port = choose_port(None)
+    job = deployment.start("run", "--console", "--out", "verdicts.jsonl")
     wait_for((console := Console(job, port)).is_ready, 600)
     summary = job.log
-    verdicts = by_id((rumorline.home / "verdicts.jsonl").read_text())
+    verdicts = by_id((deployment.home / "verdicts.jsonl").read_text())
     assert f"Streamed {len(verdicts)} " in summary
     assert "synthetic" in summary
     assert "posts per second" in summary
     assert float(re.search(r"Accuracy +([\d.]+)%", summary)[1]) > 50
-    current = (rumorline.home / "models" / "current").read_text().strip()
-    assert {verdict["model"] for verdict in verdicts.values()} == {current}
 
     unlabelled = console.get("queue", labelled="false", limit=200)["entries"]
     assert {entry["id"] for entry in unlabelled} == verdicts.keys()
@@ -33,10 +32,6 @@ def test_run_on_the_sample_makes_its_model_current_and_keeps_the_console_open(ru
     assert not survivors(family)
     assert "Traceback" not in job.log
 
-
-def test_run_leaves_a_deployment_as_it_was(deployment, trained_home, sample_folder):
-    deployment.copy_models(trained_home)
-    deployment.run("run", sample_folder)
     pointers = [home / "models" / "current" for home in (deployment.home, trained_home)]
     assert pointers[0].read_text() == pointers[1].read_text()
     prefix = deployment.settings["topic_prefix"]
@@ -59,6 +54,8 @@ def test_run_on_twitter16_is_accurate_and_agrees_with_score(rumorline, corpus):
     verdicts = by_id((rumorline.home / "verdicts.jsonl").read_text())
     dump = read_dump(corpus(name))
     assert verdicts.keys() == dump.test_ids
+    current = (rumorline.home / "models" / "current").read_text().strip()
+    assert {verdict["model"] for verdict in verdicts.values()} == {current}
     right = sum(verdict["label"] == dump.latest_labels[root] for root, verdict in verdicts.items())
     assert right / len(verdicts) >= 0.6
 

@@ -12,6 +12,7 @@ from pipeline.kafka.client import create_topics
 from pipeline.processes import choose_port
 from pipeline.settings import load_settings
 from tests.brokers import brokers, free_addresses
+from tests.commands import wait_for
 from tests.kafka import administer, assert_same_verdicts
 
 PASSWORD = "correct-horse-battery"
@@ -78,11 +79,10 @@ def ways(tmp_path_factory):
         }
 
 
-@pytest.mark.parametrize("way", ["SCRAM-SHA-512", "PLAIN", "mutual"])
 def test_every_role_and_command_gets_in_and_shows_no_secret(
-    rumorline, ways, way, trained_home, sample_folder
+    rumorline, ways, trained_home, sample_folder
 ):
-    rumorline.settings |= ways[way] | {"topic_prefix": f"{way}."}
+    rumorline.settings |= ways["SCRAM-SHA-512"] | {"topic_prefix": "all."}
     rumorline.copy_models(trained_home)
     server = rumorline.serve()
     commands = (
@@ -105,12 +105,14 @@ def test_every_role_and_command_gets_in_and_shows_no_secret(
     assert not [file for file in files if PASSWORD.encode() in file.read_bytes()]
 
 
-@pytest.mark.parametrize("way", ["SCRAM-SHA-256", "no TLS"])
+@pytest.mark.parametrize("way", ["SCRAM-SHA-256", "PLAIN", "mutual", "no TLS"])
 def test_the_other_ways_in(rumorline, ways, way):
-    rumorline.settings |= ways[way]
-    rumorline.serve("--only", "intake")
+    """`intake` has both kinds of client: Faust's, and our own."""
+    rumorline.settings |= ways[way] | {"topic_prefix": f"{way.replace(' ', '-')}."}
+    server = rumorline.serve("--only", "intake")
     rumorline.run("forget", "nobody")
-    assert PASSWORD not in repr(load_settings(**ways[way]))
+    wait_for(lambda: server.metric("rumorline_items_total", stage="roots"))
+    assert PASSWORD not in server.log + server.get("/metrics") + repr(load_settings(**ways[way]))
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class Header(NamedTuple):
 
 
 def column_name(cell: object) -> str:
-    return str(cell).strip().lower()
+    return "" if cell is None else str(cell).strip().lower()
 
 
 def is_header(cells: Cells, shape: Shape) -> bool:
@@ -49,7 +49,20 @@ def find_header(sheet: Sheet, shape: Shape) -> Header | None:
                 log.info("The header of %s is on line %d", sheet.place, number)
             names = list(map(column_name, cells))
             columns = [pair for pair in enumerate(names) if pair[1] in shape.__struct_fields__]
-            if twice := [name for _, name in columns if names.count(name) > 1]:
-                raise UserError(f"{sheet.place}:{number}: two columns are named `{twice[0]}`")
+            if doubt := _doubt(names, shape):
+                raise UserError(f"{sheet.place}:{number}: {doubt}")
             return Header(shape, cells, columns, [pair for pair in columns if pair[1] in ID_FIELDS])
+    return None
+
+
+def _doubt(names: list[str], shape: Shape) -> str | None:
+    fields = shape.__struct_fields__
+    if twice := [name for name in fields if names.count(name) > 1]:
+        return f"two columns are named `{twice[0]}`"
+    others = [name for name in names if name not in (*fields, "")]
+    if shape is Post and others and "text" not in names:
+        return (
+            f"no column is named `text`. Rename the one that holds the texts (`{others[0]}`?), "
+            "or add an empty one if there are none"
+        )
     return None

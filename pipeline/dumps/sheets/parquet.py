@@ -24,7 +24,7 @@ def _cells(file: IO[bytes], path: PurePosixPath, shape: Shape) -> Iterator[Cells
         table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
         names = table.schema_arrow.names
         wanted = [name for name in names if column_name(name) in shape.__struct_fields__]
-        yield wanted
+        yield wanted + [name for name in names if name not in wanted]
         for batch in table.iter_batches(_BATCH_ROWS, columns=wanted, use_threads=False):
             yield from zip(*map(_values, batch.columns), strict=True)
     except (pa.ArrowException, OSError, ValueError, OverflowError) as error:

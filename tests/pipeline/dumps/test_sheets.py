@@ -177,6 +177,7 @@ def test_an_empty_label_retracts_only_with_a_time(tmp_path):
     [
         ("posts.csv", b"id,text\n1,x\n", "no header row with the columns id, kind, time"),
         ("posts.csv", b"id,kind,time,ID\n", "two columns are named `id`"),
+        ("posts.csv", b"id,kind,time,Body\n", "no column is named `text`.*`body`"),
         ("posts.csv", CLEAN.encode("cp1252"), "not UTF-8"),
         ("notes.txt", b"Owls", "not a dump: it is not JSON"),
         ("posts.xls", b"\xd0\xcf", "save it as xlsx or CSV"),

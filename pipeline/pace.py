@@ -17,6 +17,9 @@ class Patience(NamedTuple):
 
 FOR_POSTS = Patience(3, 0.4, 0.0, 3.0)
 FOR_KNOCK_ON_EFFECTS = Patience(9, 2.0, 2.0, 10.0)
+# A firehose has too many active cascades to read each again at every post.
+FOR_LIVE_REVISIONS = Patience(9, 0.0, 10.0, 10.0)
+PATIENCES = (FOR_POSTS, FOR_KNOCK_ON_EFFECTS, FOR_LIVE_REVISIONS)
 
 
 class Pace:

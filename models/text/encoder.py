@@ -1,7 +1,7 @@
 """The two-tier text encoder: the transformer for sources, and a table of its tokens for replies."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -53,6 +53,7 @@ class TextEncoder:
             else int8_runtime(self._files)
         )
         self._cache: LRUCache[tuple[bool, str], bytes] = LRUCache(CACHED_TEXTS)
+        self._language_of = lru_cache(CACHED_TEXTS)(language_of)
         self.dimension = self._transform(["a"]).shape[1]
         self._in_full: Embed = self._transform
         if saved:
@@ -67,11 +68,12 @@ class TextEncoder:
 
     def covers(self, text: str) -> bool:
         """Whether the text is in one of the encoder's languages, or in none at all."""
-        return language_of(text) in (None, *self._languages)
+        return self._language_of(text) in (None, *self._languages)
 
     def forget(self) -> None:
-        """Empty the cache in memory, which holds texts."""
+        """Empty the caches in memory, which hold texts."""
         self._cache.clear()
+        self._language_of.cache_clear()
 
     def _embed(self, texts: Sequence[str], full: bool) -> Embeddings:
         # Copies that differ only in links and mentions share an entry.

@@ -8,7 +8,7 @@ from pipeline.backlog import Backlog, Cause, earliest
 from pipeline.kafka.outbox import Outbox
 from pipeline.kafka.records import Envelope
 from pipeline.kafka.topology import Stage
-from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Patience
+from pipeline.pace import PATIENCES, Patience
 
 
 class Agent(ABC):
@@ -27,7 +27,7 @@ class Agent(ABC):
     is_repeatable: ClassVar[bool] = True
 
     def __init__(self, tables: Tables) -> None:
-        self.backlogs = {FOR_POSTS: Backlog(), FOR_KNOCK_ON_EFFECTS: Backlog()}
+        self.backlogs = {patience: Backlog() for patience in PATIENCES}
         self._sequences = tables.rows("sequences", int)
 
     @property

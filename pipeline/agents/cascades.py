@@ -24,7 +24,7 @@ from pipeline.kafka.records import (
     seal,
 )
 from pipeline.kafka.topology import CASCADES, OPINION_INPUT, READINGS, SNAPSHOTS
-from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, Patience
+from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_LIVE_REVISIONS, FOR_POSTS, Patience
 
 USERS_PER_MESSAGE = 1000
 
@@ -108,7 +108,8 @@ class CascadeAgent(Agent):
         else:
             self._summaries.pop(root, None)
         if cascade.is_scored:
-            for patience, count in ((FOR_POSTS, new_posts), (FOR_KNOCK_ON_EFFECTS, new_histories)):
+            for_posts = FOR_LIVE_REVISIONS if was_scored and cascade.nodes[root].live else FOR_POSTS
+            for patience, count in ((for_posts, new_posts), (FOR_KNOCK_ON_EFFECTS, new_histories)):
                 if count:
                     self.backlogs[patience].add(root, count, len(cascade.nodes), cause)
         elif was_scored:

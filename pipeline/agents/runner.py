@@ -30,7 +30,7 @@ from pipeline.kafka.cluster import Cluster, TrimmedError
 from pipeline.kafka.outbox import Outbox, Stamp
 from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
-from pipeline.pace import FOR_KNOCK_ON_EFFECTS, FOR_POSTS, TICK_SECONDS, Pace, Patience
+from pipeline.pace import PATIENCES, TICK_SECONDS, Pace, Patience
 from pipeline.state.partition import PartitionState
 
 COMMIT_SECONDS = 0.2
@@ -66,9 +66,7 @@ class AgentRunner:
         self._folder = folder
         self._outbox = Outbox(cluster.sizes)
         self._pulse = pulse_of(kind.stage)
-        self._paces = [
-            Pace(p, cluster.settings.stall_seconds) for p in (FOR_POSTS, FOR_KNOCK_ON_EFFECTS)
-        ]
+        self._paces = [Pace(patience, cluster.settings.stall_seconds) for patience in PATIENCES]
         self._is_late = False
         self._assigned: Collection[int] | None = None
         self._partitions: dict[int, _Partition] = {}

@@ -20,9 +20,9 @@ from pipeline.storage import Folder
 from topics.catalog import POSTS
 from topics.messages import ERASURES
 
-# A new deletion has every file read. A sweep of this length is followed by as long a rest, and the
-# rest grows with the square, so that a large archive is not read without end.
-EVEN_SECONDS = 10
+# A new deletion has every file read, and a live feed deletes all the time. So such a sweep is
+# followed by a rest this many times as long.
+REST_PER_SWEEP = 20
 LONGEST_REST = 3600
 
 _PERSONAL = ("author", "text", "event")
@@ -38,6 +38,10 @@ class Eraser:
         self._forgotten: set[str] = set()
         self._clean: set[str] = set()
 
+    @property
+    def erasures(self) -> int:
+        return len(self._deleted) + len(self._forgotten)
+
     def sweep(self, rewritten: Iterable[str] = ()) -> None:
         """Lists again a few times, since an archiver merges files meanwhile."""
         self._clean.difference_update(rewritten)
@@ -52,13 +56,12 @@ class Eraser:
             if not (unchecked := files - self._clean):
                 return
             while unchecked:
-                known = len(self._deleted) + len(self._forgotten)
+                known = self.erasures
                 for path in sorted(unchecked):
                     with suppress(FileNotFoundError):
                         self._scrub(path)
                     self._beat()
-                has_learnt = len(self._deleted) + len(self._forgotten) > known
-                unchecked = files if has_learnt else set()
+                unchecked = files if self.erasures > known else set()
             self._clean = files
 
     def _scrub(self, path: str) -> None:
@@ -103,11 +106,12 @@ async def run_eraser(cluster: Cluster, archive: Folder) -> None:
                     continue
                 records = await member.fetch(100_000)
                 if records or not rested:
-                    started = time.monotonic()
+                    started, known = time.monotonic(), eraser.erasures
                     paths = [decode(unseal(record.value).content, type=str) for record in records]
                     await asyncio.to_thread(eraser.sweep, paths)
-                    ended = time.monotonic()
-                    rested = ended + min((ended - started) ** 2 / EVEN_SECONDS, LONGEST_REST)
+                    rested = time.monotonic()
+                    if eraser.erasures > known:
+                        rested += min((rested - started) * REST_PER_SWEEP, LONGEST_REST)
                 await member.commit(await member.progress())
 
 

@@ -21,6 +21,7 @@ from pipeline.backlog import Backlog, Cause
 from pipeline.kafka.outbox import BATCH_BYTES, Outbox, Stamp
 from pipeline.kafka.records import Labelled, Labels, Snapshot, seal, unseal
 from pipeline.kafka.topology import CASCADE_INPUT, OPINION_INPUT, READINGS, ROOT_INPUT, SNAPSHOTS
+from pipeline.pace import FOR_POSTS
 from pipeline.state.database import Database
 from tests.strategies import label_changes, node_lists
 from topics.catalog import DEAD_LETTERS
@@ -216,6 +217,20 @@ def test_a_cascade_that_stays_below_its_minimum_sends_nothing_even_when_it_close
     network.drain()
     assert network.snapshots == []
     assert "posts" not in network.stored()
+
+
+@pytest.mark.parametrize(("live", "sizes"), [(False, [2, 3]), (True, [2])])
+def test_a_live_cascade_is_scored_promptly_once_and_revised_at_leisure(live, sizes):
+    network = Network()
+    network.send(Node("s", 0, "source", "s", live=live, min_posts=2))
+    for reply in "ab":
+        network.send(Node(reply, 0, "reply", "s", live=live))
+        while busy := network.busy(network.workers):
+            network.step(busy[0])
+            network.flush(busy[0], FOREVER, FOR_POSTS)
+    assert [view.posts for *_, view in network.snapshots] == sizes
+    network.drain()
+    assert [view.posts for view in network.views()] == [3]
 
 
 def test_a_post_that_comes_while_its_cascade_is_being_closed_keeps_it_open():

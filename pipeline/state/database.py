@@ -41,6 +41,8 @@ class Database(Tables):
         self.sql = _connect(path)
         self.held = 0.0
         """About how many rows are in memory. A link takes the room of a quarter."""
+        self.changed: set[tuple[str, str]] = set()
+        """The name and group of the rows that have changed. A firehose holds many more."""
         self._names: set[str] = set()
         self._rows: dict[tuple[str, str], _Rows[Any]] = {}
         self._links: list[_Links] = []
@@ -68,8 +70,9 @@ class Database(Tables):
     def write(self) -> None:
         for links in self._links:
             links.index()
-        for _, rows in sorted(self._rows.items()):
-            rows.write()
+        for place in sorted(self.changed):
+            self._rows[place].write()
+        self.changed.clear()
 
     def spill(self, then: str = "") -> None:
         """Write every change to the file and empty the cache. `then` is SQL to run afterwards."""
@@ -149,13 +152,13 @@ class _Rows(MutableMapping[str, _Value]):
         if self.get(key) is None:
             self._size += 1
             self._database.held += self._is_whole
-        self._held[key] = self._changed[key] = value
+        self._change(key, value)
 
     def __delitem__(self, key: str) -> None:
         if key not in self:
             raise KeyError(key)
         self._size -= 1
-        self._held[key] = self._changed[key] = None
+        self._change(key, None)
 
     def __len__(self) -> int:
         return int(self._size)
@@ -191,6 +194,11 @@ class _Rows(MutableMapping[str, _Value]):
             query = f"DELETE FROM {self._name} WHERE owner = ? AND key = ?"
             self._database.sql.executemany(query, gone)
         changed.clear()
+
+    def _change(self, key: str, value: _Value | None) -> None:
+        if not self._changed:
+            self._database.changed.add((self._name, self._group))
+        self._held[key] = self._changed[key] = value
 
     def _select(self, columns: str) -> sqlite3.Cursor:
         query = f"SELECT {columns} FROM {self._name} WHERE owner = ?"

@@ -32,8 +32,8 @@ def on_twitter15(names: Collection[str], rounds: int) -> None:
             record(key, result)
         if "scale" in names:
             record("scale", load.scale(rig, dump))
-        for min_posts in (rig.settings.min_posts, 1) if "firehose" in names else ():
-            record(f"firehose, min_posts {min_posts}", firehose.keep_up(rig, min_posts))
+        for key, changes in firehose.CASES.items() if "firehose" in names else ():
+            record(key, firehose.keep_up(rig, changes))
 
 
 def on_gpu() -> None:

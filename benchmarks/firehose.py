@@ -27,17 +27,19 @@ from topics.messages import Post
 POSTS_PER_SECOND = 2000
 SECONDS = 240
 CHUNK = 40
-# Short, so that most of the run closes as many posts as it takes in, as a long one would.
-LIVE_SECONDS = 60
 PROBE_SECONDS = 2
+# A feed that has run for longer than `live_hours` closes as many posts as it takes in.
+CASES: dict[str, dict[str, Any]] = {
+    "firehose": {},
+    "firehose, closing": {"live_hours": 1 / 60},
+    "firehose, every source": {"min_posts": 1},
+}
 
 
-def keep_up(rig: Rig, min_posts: int) -> dict[str, Any]:
+def keep_up(rig: Rig, changes: dict[str, Any]) -> dict[str, Any]:
     events = islice(firehose(time.time() - 3600, POSTS_PER_SECOND), POSTS_PER_SECOND * SECONDS)
     frames = [orjson.dumps(in_version_2(event)).decode() for event in events]
-    rig = Rig(
-        replace(rig.settings, min_posts=min_posts, live_hours=LIVE_SECONDS / 3600), rig.broker_pid
-    )
+    rig = Rig(replace(rig.settings, **changes), rig.broker_pid)
     with (
         rig.running(ALL_ROLES.commands) as pipeline,
         serving(lambda request: _send(frames, request)) as address,

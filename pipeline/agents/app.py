@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import faust
+from faust.transport.drivers import aiokafka
+from faust.types import TP
 from faust.types.auth import CredentialsT
 
 from pipeline.agents.agent import Agent
@@ -52,8 +54,17 @@ async def _reported_to(failure: asyncio.Future[None]) -> AsyncIterator[None]:
         await asyncio.Event().wait()
 
 
+class _Consumer(aiokafka.Consumer):
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust's own only warns of stalls, and crashes if a rebalance has left no position yet."""
+
+
+class _Transport(aiokafka.Transport):
+    Consumer = _Consumer
+
+
 def _make_app(group: str, cluster: Cluster, folder: Path) -> faust.App:
-    return faust.App(
+    app = faust.App(
         group,
         broker=[f"kafka://{host.strip()}" for host in str(cluster.settings.broker).split(",")],
         broker_credentials=_credentials(cluster.options),
@@ -75,6 +86,8 @@ def _make_app(group: str, cluster: Cluster, folder: Path) -> faust.App:
         stream_buffer_maxsize=16,
         stream_wait_empty=False,
     )
+    app.transport = _Transport(app.conf.broker_consumer, app)
+    return app
 
 
 def _credentials(options: dict[str, Any]) -> CredentialsT | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import time
 from contextlib import suppress
 from urllib.error import HTTPError
 
@@ -9,6 +10,7 @@ import psutil
 import pytest
 from aiokafka.admin import NewTopic
 
+from pipeline.agents.app import _make_app
 from pipeline.kafka.client import on_cluster
 from pipeline.kafka.topology import CASCADE_INPUT, CHECKPOINTS, ROOT_INPUT
 from pipeline.settings import load_settings
@@ -21,6 +23,7 @@ from tests.kafka import (
     delete_topic,
 )
 from tests.workload import make_workload, write_slices
+from topics.catalog import LABELS
 
 
 def on_its_cluster(deployment, job):
@@ -64,6 +67,34 @@ def test_a_paused_worker_a_wiped_folder_and_a_full_disk_lose_nothing(
     deployment.serve()
     assert_same_verdicts(deployment.drained(), deployment.scored(whole))
     assert_compaction_keeps_the_newest(deployment)
+
+
+def test_faust_survives_its_check_of_a_partition_that_has_no_position_yet(
+    deployment, sample_folder, tmp_path
+):
+    deployment.run("replay", sample_folder)
+
+    async def check(cluster):
+        app, consumed = _make_app(f"{cluster.prefix}members", cluster, tmp_path), asyncio.Event()
+
+        @app.agent(app.topic(cluster.name(LABELS)), name="labels")
+        async def consume(stream):
+            async for _ in stream:
+                consumed.set()
+
+        await app.start()
+        try:
+            await asyncio.wait_for(consumed.wait(), 60)
+            # As for a moment after a rebalance.
+            assignment = app.consumer._thread._consumer._subscription.subscription.assignment
+            for place in assignment.tps:
+                assignment.state_value(place)._position = None
+                app.consumer.verify_event_path(time.monotonic(), place)
+            return assignment.tps
+        finally:
+            await app.stop()
+
+    assert on_its_cluster(deployment, check)
 
 
 def test_a_role_that_hangs_turns_unready_and_ends_serve(deployment):

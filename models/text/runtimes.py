@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from models.host import CORES
 from models.text.batches import Batch, Runtime, Vectors, in_batches
@@ -14,6 +15,8 @@ from models.text.files import EncoderFiles
 
 # On a CPU, a batch stays in the core's own cache. A GPU needs a large one to be kept busy.
 TOKENS_PER_BATCH = {"cpu": 512, "cuda": 32_768}
+# Without cuDNN's, which builds a plan for each new shape, and a stream's shapes seldom repeat.
+ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 # `models.text.transformer` takes seconds to import, and a prepared CPU encoder never needs it.
 
@@ -47,6 +50,7 @@ def torch_runtime(name: str, device: torch.device, dtype: torch.dtype) -> Runtim
     model = Transformer(name).to(device, dtype)
 
     @torch.inference_mode()
+    @sdpa_kernel(ATTENTION)
     def run(batches: Iterable[Batch]) -> Vectors:
         vectors = [
             model(*(torch.from_numpy(part).to(device) for part in batch)) for batch in batches

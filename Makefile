@@ -1,9 +1,12 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for a later Python.
+VERSION := $(file < .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 READY := .venv/installed
 PEERS := build/peers/installed
+DGL := .venv/dgl-installed
 
-.PHONY: run console test chaos bench lint schemas starter lock
+.PHONY: run console test chaos bench dgl lint schemas starter lock
 
 run: $(READY)
 	@$(BIN)/rumorline run $(if $(DUMP),"$$DUMP")
@@ -18,8 +21,10 @@ test: $(READY)
 chaos: $(READY)
 	$(BIN)/pytest --capture=tee-sys --show-capture=no --verbose tests/chaos
 
-bench: $(READY) $(PEERS)
+bench: $(READY) $(DGL) $(PEERS)
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+dgl: $(DGL)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -35,19 +40,27 @@ starter: $(READY)
 
 # Needs uv.
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
-		--output-file requirements.txt pyproject.toml
+	uv pip compile --quiet --universal --python-version $(VERSION) --extra dev \
+		--no-header --no-annotate --output-file requirements.txt pyproject.toml
 
-$(READY): pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Rumorline needs Python 3.11 or later: make PYTHON=...")'
+$(READY): .python-version pyproject.toml requirements.txt
+	@$(PYTHON) -V | grep -qF ' $(VERSION).' || \
+		{ echo "Rumorline needs Python $(VERSION): install it, or name it with make PYTHON=..." >&2; exit 1; }
 	@echo "Installing dependencies into .venv (a few minutes, once)" >&2
-	@$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv --clear .venv
 	@$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.txt --editable .
 	@touch $@
 
+# Later DGLs do not import beside a current torch. This one's wheels end at Python 3.11, but it
+# reaches its C++ library through ctypes on any other.
+$(DGL): $(READY)
+	@$(BIN)/python -m pip install --quiet --no-deps --python-version 3.11 --only-binary :all: \
+		--target .venv/lib/python$(VERSION)/site-packages dgl==1.1.3
+	@touch $@
+
 # Beside .venv and not in it, since some of these replace libraries of ours with older versions.
-$(PEERS): benchmarks/peers/requirements.txt | $(READY)
+$(PEERS): .python-version benchmarks/peers/requirements.txt | $(READY)
 	@echo "Installing the peers into $(@D)" >&2
 	@rm -rf $(@D)
-	@$(BIN)/python -m pip install --quiet --no-deps --target $(@D) --requirement $<
+	@$(BIN)/python -m pip install --quiet --no-deps --target $(@D) --requirement benchmarks/peers/requirements.txt
 	@touch $@

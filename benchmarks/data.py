@@ -3,7 +3,6 @@
 import os
 from datetime import timedelta
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -13,7 +12,6 @@ from topics.messages import Label, Post
 
 FOLDER = Path(os.environ.get("RUMORLINE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
-_Message = TypeVar("_Message", Post, Label)
 _NAMES = ("id", "root", "parent", "author")
 
 
@@ -36,7 +34,7 @@ def copy_of(dump: Dump, number: int) -> Dump:
     times = [post.time for post in dump.posts]
     later = number * (max(times) - min(times) + timedelta(days=30))
 
-    def copied(message: _Message) -> _Message:
+    def copied[Message: (Post, Label)](message: Message) -> Message:
         names = {field: getattr(message, field, None) for field in _NAMES}
         renamed = {field: f"{number}-{name}" for field, name in names.items() if name}
         return replace(message, time=message.time and message.time + later, **renamed)

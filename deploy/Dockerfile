@@ -2,12 +2,12 @@
 #   docker build -f deploy/Dockerfile -t rumorline:cpu .
 #   docker build -f deploy/Dockerfile -t rumorline:gpu --build-arg TORCH_BACKEND=cu132 .
 # torch's CUDA wheels bring their own libraries, so both images have the same base.
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 
 FROM base AS build
 ARG TORCH_BACKEND=cpu
 ENV UV_TORCH_BACKEND=$TORCH_BACKEND UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
-RUN pip install --no-cache-dir uv==0.14.0 && uv venv /opt/rumorline
+RUN pip install --no-cache-dir uv==0.14.1 && uv venv /opt/rumorline
 WORKDIR /source
 COPY pyproject.toml requirements.txt ./
 RUN uv pip install --python /opt/rumorline --requirements pyproject.toml --constraints requirements.txt

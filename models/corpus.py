@@ -46,7 +46,7 @@ class Corpus:
         given = {root: label for time, root, label in self.timed_labels if time < moment}
         return {root: label for root, label in given.items() if label}
 
-    def before(self, moment: float) -> "Corpus":
+    def before(self, moment: float) -> Corpus:
         """The posts and labels that there were by then."""
         posts = (node for cascade in self.cascades.values() for node in cascade.nodes.values())
         cascades = assemble(node for node in posts if node.time < moment)
@@ -54,7 +54,7 @@ class Corpus:
         past = Corpus(cascades, self.labels_before(moment), self.given_events, (), timed)
         return past.only({root for root, cascade in cascades.items() if cascade.source})
 
-    def only(self, roots: Set[str]) -> "Corpus":
+    def only(self, roots: Set[str]) -> Corpus:
         """These cascades, with nothing that was said of any other."""
         return Corpus(
             {root: cascade for root, cascade in self.cascades.items() if root in roots},

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import islice
+from itertools import batched, islice
 
 import numpy as np
 from msgspec import Struct
@@ -115,7 +115,7 @@ class Detector:
 
     def read_all(self, views: Sequence[CascadeView], explain: bool = True) -> list[Reading]:
         """Embed and read any number of views, a batch at a time."""
-        batches = (views[start : start + 256] for start in range(0, len(views), 256))
+        batches = batched(views, 256, strict=False)
         return [
             found for batch in batches for found in self.read(batch, self.embed(batch), explain)
         ]

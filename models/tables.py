@@ -1,9 +1,6 @@
 """Where state is kept. These tables are in memory; the stream passes ones that spill to disk."""
 
 from collections.abc import MutableMapping
-from typing import TypeVar
-
-_Value = TypeVar("_Value")
 
 
 class Links:
@@ -34,7 +31,9 @@ class Links:
 class Tables:
     """Names and shapes are part of the stored format."""
 
-    def rows(self, name: str, shape: type[_Value], group: str = "") -> MutableMapping[str, _Value]:
+    def rows[Value](
+        self, name: str, shape: type[Value], group: str = ""
+    ) -> MutableMapping[str, Value]:
         """A value that was changed in place must be assigned again. None is not a value."""
         return {}
 

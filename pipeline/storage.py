@@ -24,7 +24,7 @@ class Folder:
     files: fsspec.AbstractFileSystem
     path: str
 
-    def __truediv__(self, name: str) -> "Folder":
+    def __truediv__(self, name: str) -> Folder:
         return replace(self, path=f"{self.path}/{name}")
 
     def __str__(self) -> str:

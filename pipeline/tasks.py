@@ -2,12 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable
-from typing import TypeVar
-
-_Result = TypeVar("_Result")
 
 
-async def first_to_end(*jobs: Awaitable[_Result]) -> _Result:
+async def first_to_end[Result](*jobs: Awaitable[Result]) -> Result:
     """Its result or its error. The others are cancelled, and have stopped by then."""
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:

@@ -1,7 +1,7 @@
 """JSON in and out. Decoding accepts what real producers send, and says why it refuses."""
 
 from codecs import BOM_UTF8
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import orjson
@@ -9,7 +9,6 @@ import orjson
 from topics.messages import ERASURES, MAX_MESSAGE_BYTES, Label, Post, Verdict
 from topics.times import parse_time
 
-_Message = TypeVar("_Message", Post, Label)
 _FIELDS = frozenset(Post.__struct_fields__ + Label.__struct_fields__)
 ID_FIELDS = ("id", "root", "parent", "author", "event")
 
@@ -93,7 +92,7 @@ def _if_tidy(fields: dict[str, Any]) -> Post | None:
     return post if post.time.tzinfo else None
 
 
-def _convert(fields: dict[str, Any], shape: type[_Message]) -> _Message:
+def _convert[Message: (Post, Label)](fields: dict[str, Any], shape: type[Message]) -> Message:
     for name in ID_FIELDS:
         value = fields.get(name)
         if type(value) is int:

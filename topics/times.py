@@ -25,7 +25,7 @@ def parse_time(value: object) -> datetime:
         raise ValueError("`time` must be ISO 8601 or epoch seconds")
     try:
         return datetime.fromtimestamp(float(value), UTC)
-    except (ValueError, OverflowError, OSError):
+    except ValueError, OverflowError, OSError:
         raise ValueError(f"`time` {value} is out of range: use seconds, not milliseconds") from None
 
 
@@ -48,7 +48,7 @@ def _parse_text(text: str) -> datetime:
         )
         if first == second and not re.search(r"[A-Z][+-]\d", text):
             return first
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise ValueError(f"`time` {text!r} is not a date: use ISO 8601") from None
     raise ValueError(f"`time` {text!r} is ambiguous: use ISO 8601")
 

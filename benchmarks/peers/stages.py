@@ -8,7 +8,7 @@ They keep no dead letters, close no cascade and withdraw no verdict.
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from msgspec.msgpack import Decoder, encode
 
@@ -33,7 +33,6 @@ from topics.codec import decode_label, decode_post
 CHANGES, SHARES = "peer-changes", "peer-shares"
 BUCKETS = 4
 
-_State = TypeVar("_State")
 _decode_cascade_change = Decoder(Placed | Known).decode
 _decode_opinion_change = Decoder(OpinionChange).decode
 
@@ -55,11 +54,11 @@ class Message(NamedTuple):
     arrived: float
 
 
-class Journals(Generic[_State]):
+class Journals[State]:
     def __init__(
-        self, make: Callable[[str], _State], apply: Callable[[_State, Any], Any], shape: Any
+        self, make: Callable[[str], State], apply: Callable[[State, Any], Any], shape: Any
     ) -> None:
-        self.states: dict[str, _State] = {}
+        self.states: dict[str, State] = {}
         self._make, self._apply, self._decode = make, apply, Decoder(shape).decode
         self._lengths: dict[str, int] = {}
 

@@ -26,11 +26,11 @@ class Predictions:
     events: Positions
     seeds: Positions
 
-    def where(self, kept: Sequence[bool]) -> "Predictions":
+    def where(self, kept: Sequence[bool]) -> Predictions:
         return Predictions(*(column[np.array(kept, bool)] for column in vars(self).values()))
 
     @staticmethod
-    def joined(tables: Sequence["Predictions"]) -> "Predictions":
+    def joined(tables: Sequence[Predictions]) -> Predictions:
         columns = zip(*(vars(table).values() for table in tables), strict=True)
         return Predictions(*map(np.concatenate, columns))
 

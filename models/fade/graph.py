@@ -23,7 +23,7 @@ class Graph:
     text_nodes: Positions
     texts: Embeddings
 
-    def collapsed(self) -> "Graph":
+    def collapsed(self) -> Graph:
         """Merge the leaves that have the same parent and kind and no text.
 
         A GCN gives them equal states, so one node that counts several times is exact.

@@ -24,7 +24,7 @@ def on_dgl(targets: Tensor, senders: Tensor, weights: Tensor, nodes: int) -> Pro
     try:
         import dgl
     except ImportError as error:
-        raise ModelError("the DGL back end needs Rumorline's `dgl` extra installed") from error
+        raise ModelError("the DGL back end needs DGL, which `make dgl` installs") from error
     graph = dgl.graph((senders, targets), num_nodes=nodes)
     return lambda states: dgl.ops.u_mul_e_sum(graph, states, weights[:, None])
 

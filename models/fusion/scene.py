@@ -47,12 +47,12 @@ class Scene:
             "event": size[:, None],
         }
 
-    def only(self, lines: Positions) -> "Scene":
+    def only(self, lines: Positions) -> Scene:
         """These lines, each judged with no related cascade."""
         columns = {name: value[lines] for name, value in vars(self).items() if name != "related"}
         return Scene(**columns, related=csr_array((len(lines), len(lines))))
 
-    def without_opinions(self) -> "Scene":
+    def without_opinions(self) -> Scene:
         nothing = np.zeros_like(self.crowd_belief)
         return replace(self, crowd_belief=nothing, author_belief=nothing)
 

@@ -42,7 +42,7 @@ class Side:
     def tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.host.device)
 
-    def perturbed(self, rate: float, random: np.random.Generator) -> "Side":
+    def perturbed(self, rate: float, random: np.random.Generator) -> Side:
         return replace(self, graphs=[perturb(graph, rate, random) for graph in self.graphs])
 
 

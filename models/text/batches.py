@@ -1,7 +1,7 @@
 """Texts of similar length in batches of a fixed number of tokens, so that little is padding."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import batched, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -24,13 +24,13 @@ def in_batches(run: Callable[[Iterable[Batch]], Vectors], budget: int) -> Runtim
     def run_texts(texts: Iterable[list[int]]) -> Vectors:
         order: list[int] = []
 
-        def batches(rest: Iterator[list[int]]) -> Iterator[Batch]:
-            while chunk := list(islice(rest, TEXTS_PER_CHUNK)):
+        def batches() -> Iterator[Batch]:
+            for chunk in batched(texts, TEXTS_PER_CHUNK, strict=False):
                 rows = np.argsort([-len(tokens) for tokens in chunk], kind="stable")
                 order.extend(rows + len(order))
                 yield from _fill([chunk[row] for row in rows], budget)
 
-        return run(batches(iter(texts)))[np.argsort(order)]
+        return run(batches())[np.argsort(order)]
 
     return run_texts
 

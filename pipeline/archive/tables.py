@@ -1,7 +1,7 @@
 """The archive's rows: a message's fields, then when and where it reached Kafka."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,7 +12,6 @@ from topics.times import EARLIEST, LATEST
 
 FORMAT = b"1"
 
-_Message = TypeVar("_Message", Post, Label)
 _FORMAT_KEY = b"rumorline.format"
 _TIME = pa.timestamp("us", "UTC")
 # A post's other fields only tell the stream how to treat it.
@@ -41,8 +40,8 @@ def to_table(kind: type[Post | Label], rows: Sequence[Row]) -> pa.Table:
     return pa.table(columns, metadata={_FORMAT_KEY: FORMAT})
 
 
-def to_messages(kind: type[_Message], table: pa.Table) -> Iterator[_Message]:
-    return map(kind, *(table[name].to_pylist() for name in _COLUMNS[kind]))
+def to_messages[Message: (Post, Label)](kind: type[Message], table: pa.Table) -> Iterator[Message]:
+    return map(kind, *(table[name].to_pylist() for name in _COLUMNS[kind]), strict=True)
 
 
 def to_parquet(table: pa.Table) -> bytes:

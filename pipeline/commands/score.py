@@ -1,6 +1,6 @@
 import logging
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 from models.corpus import assemble
@@ -49,7 +49,6 @@ def _from_disk(
 
     log.info("Scoring with model %s", version)
     detector, readings = load_version(version, settings), []
-    views = Placed(dump).views(labels)
-    while batch := list(islice(views, VIEWS_AT_ONCE)):
+    for batch in batched(Placed(dump).views(labels), VIEWS_AT_ONCE, strict=False):
         readings += detector.read_all(batch)
     return (to_verdict(found, version, revision=0) for found in judge_all(detector, readings))

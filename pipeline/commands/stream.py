@@ -36,7 +36,7 @@ def forget(ids: list[str], kind: Kind, settings: Settings) -> None:
     try:
         now = datetime.now(UTC)
         requests = [decode_post(encode(Post(name, kind, now))) for name in ids]
-    except (MessageError, UnicodeError):
+    except MessageError, UnicodeError:
         raise UserError(f"an id is text of 1 to {MAX_ID_LENGTH} characters") from None
     on_cluster(with_broker(settings), lambda cluster: sender.replay(cluster, requests, []))
     log.info("Kafka has the request. It is carried out by the time `verdicts --wait` returns")

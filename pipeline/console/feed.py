@@ -75,7 +75,7 @@ class Feed:
     async def _add_archived(self, topic: Topic, table: pa.Table) -> None:
         messages = to_messages(Post, table) if topic is POSTS else to_messages(Label, table)
         arrivals, offsets = table["arrived"].cast(pa.int64()), table["offset"]
-        rows = map(Row, messages, arrivals.to_pylist(), offsets.to_pylist())
+        rows = map(Row, messages, arrivals.to_pylist(), offsets.to_pylist(), strict=True)
         await self.keeper.update(lambda view: view.add_input(rows), len(table))
 
     async def _catch_up(self, consumer: AIOKafkaConsumer, topic: Topic, starts: Offsets) -> Offsets:

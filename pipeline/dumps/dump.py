@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from operator import itemgetter
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -19,12 +19,10 @@ LABEL_DELAY = timedelta(hours=24)
 LONGEST_TEXT = 4096
 """Readers cut texts here, so that a post always fits in a message."""
 
-_Item = TypeVar("_Item", contravariant=True)
 
-
-class Sink(Protocol[_Item]):
-    def append(self, item: _Item, /) -> None: ...
-    def extend(self, items: Iterable[_Item], /) -> None: ...
+class Sink[Item](Protocol):
+    def append(self, item: Item, /) -> None: ...
+    def extend(self, items: Iterable[Item], /) -> None: ...
     def __len__(self) -> int: ...
 
 

@@ -4,12 +4,12 @@ import bz2
 import gzip
 import lzma
 import re
-import sys
 import tarfile
 import zipfile
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from errno import ENOSPC
@@ -17,24 +17,18 @@ from functools import cached_property, partial
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import PurePosixPath
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import msgspec
 
 from pipeline.dumps.dump import Sink
 from pipeline.errors import UserError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 MAX_RECORD_BYTES = 32 << 20
 """For a line, or for one JSON object on several."""
 TOO_LONG = f"over the limit of {MAX_RECORD_BYTES >> 20} MiB"
 
 _BLOCK_BYTES = 1 << 16
-_Shape = TypeVar("_Shape")
 Opener = Callable[[], IO[bytes]]
 _COMPRESSED_ENDING = re.compile(r"\.(gz|bz2|xz|zst)$")
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -84,7 +78,7 @@ def bounded_lines(file: IO[str]) -> Iterator[str]:
 class Files:
     openers: Mapping[PurePosixPath, Opener]
 
-    def under(self, folder: PurePosixPath) -> "Files":
+    def under(self, folder: PurePosixPath) -> Files:
         if not folder.parts:
             return self
         inside = (path for path in self.openers if path.is_relative_to(folder))
@@ -137,7 +131,9 @@ class Files:
             raise UserError(f"{path} is {TOO_LONG}")
         return content
 
-    def json(self, path: PurePosixPath, shape: type[_Shape], rejected: Sink[str]) -> _Shape | None:
+    def json[Shape](
+        self, path: PurePosixPath, shape: type[Shape], rejected: Sink[str]
+    ) -> Shape | None:
         """A JSON file in this shape, or None with the reason added to `rejected`."""
         try:
             return msgspec.json.decode(self.read(path).removeprefix(BOM_UTF8), type=shape)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, cast
 
 from pipeline.dumps.spool import Spool
 from pipeline.errors import UserError
@@ -14,8 +14,6 @@ from pipeline.state.database import Database
 HELD_ROWS = 100_000
 CACHE_KIB = 64 << 10
 
-_Item = TypeVar("_Item")
-
 
 class Scratch(Database):
     def __init__(self, file: IO[bytes]) -> None:
@@ -23,14 +21,16 @@ class Scratch(Database):
         self.sql.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
         self._file = file
 
-    def spool(self, shape: type[_Item], key: Callable[[_Item], Any] | None = None) -> Spool[_Item]:
+    def spool[Item](
+        self, shape: type[Item], key: Callable[[Item], Any] | None = None
+    ) -> Spool[Item]:
         return Spool(shape, self._file, key)
 
     def make_room(self) -> None:
         if self.held > HELD_ROWS:
             self.spill()
 
-    def paced(self, items: Iterable[_Item]) -> Iterator[_Item]:
+    def paced[Item](self, items: Iterable[Item]) -> Iterator[Item]:
         """The same items, making room between them."""
         for item in items:
             yield item

@@ -2,8 +2,8 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
-from typing import IO, Any, Generic, TypeVar
+from itertools import batched, chain
+from typing import IO, Any
 
 import msgspec
 
@@ -16,44 +16,42 @@ BLOCKS_PER_RUN = 256
 _OBJECT_BYTES = 300
 _WEIGHED_TOGETHER = 256
 
-_Item = TypeVar("_Item")
 _Block = tuple[int, int]
 """Offset and size."""
 
 
-class Spool(Generic[_Item]):
+class Spool[Item]:
     """Iterates in order of `key`. Equal items, and all without a `key`, stay as they were added."""
 
     def __init__(
-        self, shape: type[_Item], file: IO[bytes], key: Callable[[_Item], Any] | None = None
+        self, shape: type[Item], file: IO[bytes], key: Callable[[Item], Any] | None = None
     ) -> None:
-        self._decode: Callable[[bytes], list[_Item]] = msgspec.json.Decoder(list[shape]).decode  # type: ignore[valid-type]
+        self._decode: Callable[[bytes], list[Item]] = msgspec.json.Decoder(list[shape]).decode  # type: ignore[valid-type]
         self._file, self._key = file, key
         self._runs: list[list[_Block]] = []
-        self._held: list[_Item] = []
+        self._held: list[Item] = []
         self._written = self._weighed = self._held_bytes = 0
 
     def __len__(self) -> int:
         return self._written + len(self._held)
 
-    def append(self, item: _Item) -> None:
+    def append(self, item: Item) -> None:
         self._held.append(item)
         if len(self._held) - self._weighed >= _WEIGHED_TOGETHER:
             self._weigh()
 
-    def extend(self, items: Iterable[_Item]) -> None:
-        rest = iter(items)
-        while some := list(islice(rest, _WEIGHED_TOGETHER)):
+    def extend(self, items: Iterable[Item]) -> None:
+        for some in batched(items, _WEIGHED_TOGETHER, strict=False):
             self._held += some
             self._weigh()
 
-    def __iter__(self) -> Iterator[_Item]:
+    def __iter__(self) -> Iterator[Item]:
         if not self._key:
             return self.in_any_order()
         runs = [*map(self._read, self._runs), sorted(self._held, key=self._key)]
         return iter(heapq.merge(*runs, key=self._key))
 
-    def in_any_order(self) -> Iterator[_Item]:
+    def in_any_order(self) -> Iterator[Item]:
         return chain(*map(self._read, self._runs), self._held)
 
     def _weigh(self) -> None:
@@ -71,9 +69,9 @@ class Spool(Generic[_Item]):
         self._written += len(items)
         self._held, self._weighed, self._held_bytes = [], 0, 0
 
-    def _read(self, run: list[_Block]) -> Iterator[_Item]:
+    def _read(self, run: list[_Block]) -> Iterator[Item]:
         return chain.from_iterable(map(self._read_block, run))
 
-    def _read_block(self, block: _Block) -> list[_Item]:
+    def _read_block(self, block: _Block) -> list[Item]:
         self._file.seek(block[0])
         return self._decode(self._file.read(block[1]))

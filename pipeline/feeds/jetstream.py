@@ -30,7 +30,7 @@ class _Link(Struct):
     """To a record. A quote that also has media wraps it once more."""
 
     uri: str = ""
-    record: "_Link | None" = None
+    record: _Link | None = None
 
 
 class _Reply(Struct):

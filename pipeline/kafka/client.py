@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import uvloop
 from aiokafka.errors import KafkaError
@@ -19,8 +19,6 @@ from topics.catalog import LABELS
 
 WATCH_SECONDS = 10
 
-_Result = TypeVar("_Result")
-
 
 def with_broker(settings: Settings) -> Settings:
     """These settings, with the running local broker if they name no other."""
@@ -28,8 +26,8 @@ def with_broker(settings: Settings) -> Settings:
     return replace(settings, broker=address)
 
 
-def on_cluster(settings: Settings, job: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
-    async def connected() -> _Result:
+def on_cluster[Result](settings: Settings, job: Callable[[Cluster], Awaitable[Result]]) -> Result:
+    async def connected() -> Result:
         async with connect(settings) as cluster:
             # A producer or a consumer would wait in silence for a broker that has gone.
             return await first_to_end(job(cluster), _watch(cluster))

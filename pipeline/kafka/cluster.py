@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
@@ -19,7 +19,6 @@ from pipeline.kafka.topology import ALL_TOPICS, MAX_RECORD_BYTES, Stage
 from pipeline.settings import Settings
 from topics.catalog import Topic
 
-_Answer = TypeVar("_Answer")
 Fetch = dict[TopicPartition, list[ConsumerRecord]]
 
 RETRY_SECONDS = 60
@@ -189,7 +188,7 @@ def fetch_partitions_together() -> None:
     Fetcher.__init__.__kwdefaults__["prefetch_backoff"] = UNREAD_SECONDS
 
 
-async def _retry(request: Callable[[], Awaitable[_Answer]]) -> _Answer:
+async def _retry[Answer](request: Callable[[], Awaitable[Answer]]) -> Answer:
     """Repeat a request while a broker starts, or another takes its place."""
     deadline = time.monotonic() + RETRY_SECONDS
     while True:

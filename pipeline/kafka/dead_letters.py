@@ -36,7 +36,7 @@ async def open_letters(cluster: Cluster) -> AsyncIterator[Letter]:
     async for record in _read_all(cluster, DEAD_LETTERS):
         try:
             found = _decode(record.value or b"")
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             continue  # Not ours.
         topic = found.topic if found.partition < 0 else found.topic.removeprefix(cluster.prefix)
         letter_id = f"{topic}:{found.partition}:{found.offset}"

@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import batched
 from operator import attrgetter
 
 from aiokafka import AIOKafkaProducer
@@ -74,7 +74,7 @@ def _chunks(
 ) -> Iterator[tuple[float, list[Post | Label]]]:
     """Messages that are due within 10 ms of each other, and the seconds until they are."""
     if not speed:
-        yield from ((0, chunk) for chunk in iter(lambda: list(islice(timeline, CHUNK)), []))
+        yield from ((0, list(chunk)) for chunk in batched(timeline, CHUNK, strict=False))
         return
     chunk: list[Post | Label] = []
     first, chunk_due = None, 0.0

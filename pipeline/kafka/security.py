@@ -85,7 +85,7 @@ async def _knock(settings: Settings, options: dict[str, Any]) -> None:
                 f"the certificate of {host}:{port} is not trusted ({error.verify_message}): set "
                 "RUMORLINE_TLS_CA to its authority's, and RUMORLINE_BROKER to a name that it lists"
             ) from None
-        except (KafkaError, ssl.SSLError, ConnectionResetError):
+        except KafkaError, ssl.SSLError, ConnectionResetError:
             failure = _NotYetError(
                 f"Kafka at {host}:{port} hung up: {_protocol_advice(settings)}", HANG_UP_SECONDS
             )

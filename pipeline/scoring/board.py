@@ -1,7 +1,7 @@
 """Decides which verdicts to publish as readings come in. It does no input or output."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, islice
+from itertools import batched, chain, islice
 
 import msgspec
 from cachetools import LRUCache
@@ -45,7 +45,7 @@ class Board:
         """The members and crowds that were due, and that rounds have yet to reach."""
         self._sweep_offset: int | None = None
         stored = map(_decode, self._shelf.all_by(version))
-        while readings := list(islice(stored, LOADED_AT_ONCE)):
+        for readings in batched(stored, LOADED_AT_ONCE, strict=False):
             self._judge.update(readings)
 
     @property

@@ -59,7 +59,7 @@ class _Choice:
         self._complaints: TTLCache[str, Exception] = TTLCache(1000, RETRY_SECONDS)
         """By version, or by "" for the store itself."""
 
-    def take_new_model(self) -> "Detector | None":
+    def take_new_model(self) -> Detector | None:
         """A failure is raised only if there is no model to go on with."""
         try:
             history = self.store.history()
@@ -76,7 +76,7 @@ class _Choice:
         metrics.MODEL_REFUSED.set(bool(history) and history[0] != self.version)
         return detector
 
-    def _try(self, version: str) -> "Detector | None":
+    def _try(self, version: str) -> Detector | None:
         # Here and in `_serve`, so that torch is imported only once there is a model.
         from pipeline.scoring.loading import load_version
 
@@ -95,7 +95,7 @@ class _Choice:
             self._complaints[subject] = error
 
 
-async def _serve(cluster: Cluster, detector: "Detector", version: str, folder: Path) -> None:
+async def _serve(cluster: Cluster, detector: Detector, version: str, folder: Path) -> None:
     from pipeline.scoring.publisher import run_publisher
     from pipeline.scoring.scorer import run_scorer
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 from msgspec.structs import replace
 
@@ -18,8 +18,6 @@ from pipeline.service.workers import Workers, start_workers
 from pipeline.settings import Settings
 from pipeline.tasks import first_to_end
 
-_Result = TypeVar("_Result")
-
 
 @dataclass(frozen=True)
 class Service:
@@ -27,7 +25,7 @@ class Service:
     workers: Workers
     broker: LocalBroker | None
 
-    def supervise(self, job: Callable[[Cluster], Awaitable[_Result]]) -> _Result:
+    def supervise[Result](self, job: Callable[[Cluster], Awaitable[Result]]) -> Result:
         """Serve the endpoints while `job` runs. Fails as soon as a role stops or stalls."""
         return on_cluster(self.settings, lambda cluster: self._supervise(cluster, job))
 
@@ -35,9 +33,9 @@ class Service:
         while self.workers.unready():  # noqa: ASYNC110 - the state is in other processes
             await asyncio.sleep(0.1)
 
-    async def _supervise(
-        self, cluster: Cluster, job: Callable[[Cluster], Awaitable[_Result]]
-    ) -> _Result:
+    async def _supervise[Result](
+        self, cluster: Cluster, job: Callable[[Cluster], Awaitable[Result]]
+    ) -> Result:
         host = self.settings.metrics_host
         watchdog = Watchdog(self.workers, self.settings.stall_seconds)
         monitor = Monitor(self.workers, watchdog, cluster)

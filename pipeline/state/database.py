@@ -9,13 +9,11 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from msgspec.msgpack import Decoder, Encoder
 
 from models.tables import Links, Tables
-
-_Value = TypeVar("_Value")
 
 # A group of up to this many rows stays in the cache once it has been read through.
 CACHED_GROUP = 8192
@@ -47,7 +45,9 @@ class Database(Tables):
         self._rows: dict[tuple[str, str], _Rows[Any]] = {}
         self._links: list[_Links] = []
 
-    def rows(self, name: str, shape: type[_Value], group: str = "") -> MutableMapping[str, _Value]:
+    def rows[Value](
+        self, name: str, shape: type[Value], group: str = ""
+    ) -> MutableMapping[str, Value]:
         """The rows of a group must be asked for again after `spill`."""
         if (found := self._rows.get((name, group))) is None:
             self._create(name, "owner TEXT, key TEXT, value BLOB, PRIMARY KEY (owner, key)")
@@ -120,14 +120,14 @@ def _connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
-class _Rows(MutableMapping[str, _Value]):
+class _Rows[Value](MutableMapping[str, Value]):
     """In `_held` and `_changed`, None is a row that is known to be absent."""
 
-    def __init__(self, database: Database, name: str, shape: type[_Value], group: str) -> None:
+    def __init__(self, database: Database, name: str, shape: type[Value], group: str) -> None:
         self._database, self._name, self._group = database, name, group
         self._decode = _decoder(shape).decode
-        self._held: dict[str, _Value | None] = {}
-        self._changed: dict[str, _Value | None] = {}
+        self._held: dict[str, Value | None] = {}
+        self._changed: dict[str, Value | None] = {}
         self._find = f"SELECT value FROM {name} WHERE owner = ? AND key = ?"
         ((self._size,),) = self._select("count(*)")
         self._is_whole = not self._size
@@ -143,12 +143,12 @@ class _Rows(MutableMapping[str, _Value]):
     def __contains__(self, key: object) -> bool:
         return self._size > 0 and self.get(cast(str, key)) is not None
 
-    def __getitem__(self, key: str) -> _Value:
+    def __getitem__(self, key: str) -> Value:
         if (value := self.get(key)) is None:
             raise KeyError(key)
-        return cast(_Value, value)
+        return cast(Value, value)
 
-    def __setitem__(self, key: str, value: _Value) -> None:
+    def __setitem__(self, key: str, value: Value) -> None:
         if self.get(key) is None:
             self._size += 1
             self._database.held += self._is_whole
@@ -166,10 +166,10 @@ class _Rows(MutableMapping[str, _Value]):
     def __iter__(self) -> Iterator[str]:
         return (key for key, _ in self.items())
 
-    def values(self) -> Iterator[_Value]:  # type: ignore[override]
+    def values(self) -> Iterator[Value]:  # type: ignore[override]
         return (value for _, value in self.items())
 
-    def items(self) -> Iterator[tuple[str, _Value]]:  # type: ignore[override]
+    def items(self) -> Iterator[tuple[str, Value]]:  # type: ignore[override]
         if not self._is_whole:
             self.write()
             stored = ((key, self._decode(value)) for key, value in self._select("key, value"))
@@ -195,7 +195,7 @@ class _Rows(MutableMapping[str, _Value]):
             self._database.sql.executemany(query, gone)
         changed.clear()
 
-    def _change(self, key: str, value: _Value | None) -> None:
+    def _change(self, key: str, value: Value | None) -> None:
         if not self._changed:
             self._database.changed.add((self._name, self._group))
         self._held[key] = self._changed[key] = value

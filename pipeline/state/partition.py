@@ -16,7 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
@@ -32,7 +32,6 @@ from pipeline.state.database import Database
 
 log = logging.getLogger(__name__)
 
-_Result = TypeVar("_Result")
 
 # A partition that has been idle this long writes and empties its cache.
 IDLE_SECONDS = 10
@@ -90,10 +89,10 @@ class PartitionState:
         self._work += time.thread_time() - started
         self._worked = time.monotonic()
 
-    async def in_thread(self, job: Callable[[], _Result], is_long: bool = False) -> _Result:
+    async def in_thread[Result](self, job: Callable[[], Result], is_long: bool = False) -> Result:
         """Use the database off the event loop. A job that `is_long` counts as progress."""
 
-        def locked() -> _Result:
+        def locked() -> Result:
             with self._in_use:
                 return job()
 

@@ -24,7 +24,7 @@ class Unit:
     def is_ready(self):
         try:
             return self.server.is_ready()
-        except (AssertionError, OSError):
+        except AssertionError, OSError:
             return False
 
 

@@ -90,7 +90,7 @@ def test_one_class_or_too_few_events_give_a_clear_message(train):
 
 
 def test_training_through_dgl_gives_the_same_model(train, detector, host):
-    pytest.importorskip("dgl", reason="needs the `dgl` extra")
+    pytest.importorskip("dgl", reason="needs `make dgl`")
     through_dgl = train(KNOWN, replace(host, backend="dgl"))
     assert probabilities(through_dgl) == pytest.approx(probabilities(detector), abs=0.02)
 

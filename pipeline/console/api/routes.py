@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import TypeVar
 
 from models.classes import FOUR_CLASSES
 from pipeline.console.api import answers
@@ -20,9 +19,6 @@ from pipeline.starter import is_starter
 from pipeline.store import ModelStore
 
 SUGGESTIONS = 20
-
-_Asked = TypeVar("_Asked")
-_Found = TypeVar("_Found")
 
 
 @dataclass(frozen=True)
@@ -110,7 +106,9 @@ class Api:
         """How far behind each stage is, and how the last retraining ended."""
         return await self.health_check.look()
 
-    async def _find(self, look_up: Callable[[View, _Asked], _Found], asked: _Asked) -> _Found:
+    async def _find[Asked, Found](
+        self, look_up: Callable[[View, Asked], Found], asked: Asked
+    ) -> Found:
         # Half-way through, the view may hold a post whose deletion it has yet to read.
         if not self.keeper.is_ready:
             raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, "the view is still being rebuilt")

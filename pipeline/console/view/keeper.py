@@ -6,15 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from pipeline.console.view.view import View
 from pipeline.errors import UserError
 from pipeline.settings import Settings
 from pipeline.state.database import Database
 from pipeline.state.folder import scratch_folder
-
-_Result = TypeVar("_Result")
 
 CACHED_ROWS = 100_000
 # Rewriting the file holds up every request, so it is followed by this many times as long a rest.
@@ -30,7 +27,7 @@ class Keeper:
         self._view = View(database)
         self._rested = 0.0
 
-    async def use(self, job: Callable[[View], _Result]) -> _Result:
+    async def use[Result](self, job: Callable[[View], Result]) -> Result:
         return await asyncio.wrap_future(self._thread.submit(self._run, job))
 
     async def update(self, job: Callable[[View], None], messages: int) -> None:
@@ -46,7 +43,7 @@ class Keeper:
             pass
         await self.use(self._remove_traces)
 
-    def _run(self, job: Callable[[View], _Result]) -> _Result:
+    def _run[Result](self, job: Callable[[View], Result]) -> Result:
         try:
             return job(self._view)
         finally:

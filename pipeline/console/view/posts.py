@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, MutableMapping
-from typing import TypeVar
 
 from models.cascade import Cascade, CascadeView, Node, Summary
 from models.ledger import ShareLedger
 from models.roots import RootIndex
 from models.tables import Links, Tables
 from pipeline.console.view.activity import Stir
-
-_Value = TypeVar("_Value")
 
 Changes = dict[str, Node | None]
 
@@ -21,7 +18,9 @@ class _Apart(Tables):
     def __init__(self, tables: Tables, prefix: str) -> None:
         self._tables, self._prefix = tables, prefix
 
-    def rows(self, name: str, shape: type[_Value], group: str = "") -> MutableMapping[str, _Value]:
+    def rows[Value](
+        self, name: str, shape: type[Value], group: str = ""
+    ) -> MutableMapping[str, Value]:
         return self._tables.rows(self._prefix + name, shape, group)
 
     def links(self, name: str) -> Links:

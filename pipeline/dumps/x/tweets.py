@@ -47,8 +47,8 @@ class Tweet(Named):
     in_reply_to_status_id_str: Id | None = None
     quoted_status_id: XId | float | None = None
     quoted_status_id_str: Id | None = None
-    quoted_status: "Tweet | None" = None
-    retweeted_status: "Tweet | None" = None
+    quoted_status: Tweet | None = None
+    retweeted_status: Tweet | None = None
     edit_history: Edits | None = None
     # v2, which has renamed tweets to posts
     author_id: XId | None = None
@@ -57,13 +57,13 @@ class Tweet(Named):
     note_post: LongText | None = None
     edit_history_tweet_ids: list[XId] | None = None
     edit_history_post_ids: list[XId] | None = None
-    referenced_tweets: "list[Tweet] | None" = None
-    referenced_posts: "list[Tweet] | None" = None
+    referenced_tweets: list[Tweet] | None = None
+    referenced_posts: list[Tweet] | None = None
     type: str | None = None
     """Of a reference, which is a whole tweet once flattened."""
 
     @property
-    def references(self) -> "list[Tweet]":
+    def references(self) -> list[Tweet]:
         return self.referenced_tweets or self.referenced_posts or []
 
     @property

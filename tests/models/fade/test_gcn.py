@@ -58,7 +58,7 @@ def test_a_batch_of_collapsed_graphs_equals_the_formula_on_each_whole_graph(gcn,
 @pytest.mark.parametrize("backend", ["torch", "dgl"])
 def test_each_back_end_equals_dgl_graphconv_in_output_and_gradient(gcn, host, backend, monkeypatch):
     monkeypatch.setenv("DGLBACKEND", "pytorch")
-    dgl = pytest.importorskip("dgl", reason="needs the `dgl` extra")
+    dgl = pytest.importorskip("dgl", reason="needs `make dgl`")
     from dgl.nn import GraphConv
 
     graph = random_graph(3)

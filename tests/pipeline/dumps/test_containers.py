@@ -6,6 +6,7 @@ import io
 import json
 import lzma
 import sys
+from compression import zstd
 from pathlib import Path, PurePosixPath
 from unittest.mock import patch
 
@@ -14,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.dumps import objects, read_dump
-from pipeline.dumps.files import MAX_RECORD_BYTES, Files, zstd
+from pipeline.dumps.files import MAX_RECORD_BYTES, Files
 from pipeline.errors import UserError
 from tests.pipeline.dumps.test_hostile import DUMPS, POST, packed
 from tests.pipeline.dumps.test_sheets import CLEAN, HEADER, POSTS, ROWS, save_workbook

@@ -33,13 +33,14 @@ Floats = NDArray[np.float64]
 def beliefs(histories: Sequence[History], classes: Classes, alpha: float) -> Floats:
     """[users, classes]: each user's belief in each class."""
     table = np.fromiter(chain.from_iterable(histories), np.float64).reshape(-1, len(NO_HISTORY))
-    return (1 - alpha) * table[:, 1:] @ _membership(classes) / np.maximum(table[:, :1], 1)
+    totals: Floats = (1 - alpha) * table[:, 1:] @ _membership(classes)
+    return totals / np.maximum(table[:, :1], 1)
 
 
 def trust_and_distrust(histories: Sequence[History], classes: Classes, alpha: float) -> Floats:
     """[users, 2]. `unverified` counts as unlabelled."""
     sides = np.array([(name in REAL, name in FAKE) for name in classes], dtype=np.float64)
-    return beliefs(histories, classes, alpha) @ sides
+    return np.asarray(beliefs(histories, classes, alpha) @ sides)
 
 
 def consensus(crowd: Crowd, classes: Classes, alpha: float) -> tuple[float, float, float]:

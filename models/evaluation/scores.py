@@ -106,7 +106,7 @@ def score(predictions: Predictions, classes: Classes) -> Scores:
     def resampled(cells: tuple[Positions, ...], shape: tuple[int, ...], values: Floats) -> Floats:
         table = np.zeros((size, *shape))
         np.add.at(table, (events, *cells), values)
-        return np.tensordot(draws, table, 1) / runs
+        return np.asarray(np.tensordot(draws, table, 1) / runs)
 
     cells = predictions.truth, predictions.probabilities.argmax(axis=1)
     confusion = resampled(cells, (len(classes),) * 2, np.ones(len(right)))

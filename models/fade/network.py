@@ -71,7 +71,7 @@ class Fade(nn.Module):
                 rows = order[start : start + size].tolist()
                 ages = random.integers(len(graphs[0]), size=len(rows))
                 ages[random.random(len(rows)) < 1 / 3] = -1
-                chosen = [graphs[row][age] for row, age in zip(rows, ages, strict=True)]
+                chosen = [graphs[row][age] for row, age in zip(rows, ages.tolist(), strict=True)]
                 chosen = drop_reply_texts(chosen, self.settings.reply_dropout, random)
                 yield GraphBatch(chosen, self.host), rows
 

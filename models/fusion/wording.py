@@ -39,11 +39,11 @@ class Wording:
         """[cascades, classes]: logits against the prior. A source without text gives zeros."""
         vectors = _source_vectors(graphs)
         has_text = vectors.any(axis=1, keepdims=True)
-        return (vectors - self.source_mean) @ self.source_weight * has_text
+        return np.asarray((vectors - self.source_mean) @ self.source_weight * has_text)
 
     def of_replies(self, view: CascadeView, graph: Graph) -> Floats:
         """[reply texts, classes]: each one's part of the logits. Having none says nothing."""
-        return _shares(_reply_vectors(view, graph), self.reply_mean) @ self.reply_weight
+        return np.asarray(_shares(_reply_vectors(view, graph), self.reply_mean) @ self.reply_weight)
 
 
 def fit_wording(

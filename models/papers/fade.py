@@ -123,7 +123,9 @@ def _split(corpus: Corpus, bench: Bench) -> tuple[list[Side], str]:
     def divided(roots: list[str], folds: int) -> list[list[str]]:
         """All folds but one, and that one: the nearest to its share of the cascades."""
         labels, groups = (numbered(map(table.get, roots)) for table in (corpus.truth, events))
-        options = event_folds(labels, groups, min(folds, groups.max() + 1), bench.settings.seed)
+        options = event_folds(
+            labels, groups, min(folds, int(groups.max()) + 1), bench.settings.seed
+        )
         chosen = min(options, key=lambda fold: abs(len(fold[1]) * folds - len(roots)))
         return [[roots[row] for row in rows] for rows in chosen]
 

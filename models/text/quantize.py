@@ -13,7 +13,7 @@ from onnx.helper import make_node
 
 # Seven bits: AVX2 adds pairs of 8-bit products in 16 bits, which full-range weights overflow.
 WEIGHT_RANGE = 63
-CONSTANTS = {
+CONSTANTS: dict[str, np.ndarray] = {
     "int8/last_axis": np.array([-1]),
     "int8/step": np.array(1 / 127, np.float32),
     "int8/tiny": np.array(1e-12, np.float32),

@@ -19,7 +19,7 @@ def fit_linear(
     present = np.unique(labels)
     if len(present) < 2:
         return weight, bias
-    fitted = LogisticRegression(C=1 / regularization, max_iter=1000).fit(features, labels, weights)
+    fitted = LogisticRegression(alpha=regularization, max_iter=1000).fit(features, labels, weights)
     # With two classes, scikit-learn gives one column: the second's log-odds against the first.
     columns = present[-len(fitted.intercept_) :]
     weight[:, columns], bias[columns] = fitted.coef_.T, fitted.intercept_

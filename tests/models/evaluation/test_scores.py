@@ -23,7 +23,7 @@ def test_the_figures_equal_scikit_learns(seed):
         (s.precision.value, s.recall.value, s.f1.value, s.cascades) for s in found.classes.values()
     ]
     assert ours == pytest.approx(
-        np.transpose(metrics.precision_recall_fscore_support(truth, given))
+        np.transpose(metrics.precision_recall_fscore_support(truth, given, average=None))
     )
 
 

@@ -93,7 +93,7 @@ def test_an_array_gives_its_objects_and_their_lines_however_it_is_read(drawn, in
 
 @pytest.mark.parametrize(
     ("ending", "cause"),
-    [("", "ends before its array"), ('{"k":', "rest of the file"), ('{"k":' * 5000, "too deep")],
+    [("", "ends before its array"), ('{"k":', "rest of the file"), ('{"k":' * 10**6, "too deep")],
     ids=["cut between", "cut within", "deep"],
 )
 def test_a_broken_document_keeps_the_objects_before_the_break(ending, cause):

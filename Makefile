@@ -47,7 +47,7 @@ $(READY): .python-version pyproject.toml requirements.txt
 	@$(PYTHON) -V | grep -qF ' $(VERSION).' || \
 		{ echo "Rumorline needs Python $(VERSION): install it, or name it with make PYTHON=..." >&2; exit 1; }
 	@echo "Installing dependencies into .venv (a few minutes, once)" >&2
-	@$(PYTHON) -m venv --clear .venv
+	@$(PYTHON) -m venv $(if $(filter .python-version,$?),--clear) .venv
 	@$(BIN)/python -m pip install --quiet --no-deps --requirement requirements.txt --editable .
 	@touch $@
 

@@ -7,12 +7,13 @@ from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from aiokafka import TopicPartition
 from msgspec.msgpack import decode
 
 from pipeline import metrics
 from pipeline.archive.tables import from_parquet, to_parquet
 from pipeline.kafka.cluster import Cluster
-from pipeline.kafka.group import join
+from pipeline.kafka.group import IDLE_SECONDS, Member, join
 from pipeline.kafka.pulse import pulse_of
 from pipeline.kafka.records import unseal
 from pipeline.kafka.topology import ERASER
@@ -21,9 +22,10 @@ from topics.catalog import POSTS
 from topics.messages import ERASURES
 
 # A new deletion has every file read, and a live feed deletes all the time. So such a sweep is
-# followed by a rest this many times as long.
+# followed by a rest this many times as long, unless the posts stop coming.
 REST_PER_SWEEP = 20
 LONGEST_REST = 3600
+LULL_SECONDS = 8
 
 _PERSONAL = ("author", "text", "event")
 
@@ -94,25 +96,42 @@ class Eraser:
 
 
 async def run_eraser(cluster: Cluster, archive: Folder) -> None:
-    pulse = pulse_of(ERASER)
     async with join(cluster, ERASER) as member:
         while await member.assigned.wait():
-            is_owner = bool(await member.take_assignment(cluster))
-            eraser, rested = Eraser(archive / POSTS.name, pulse.beat), 0.0
-            while is_owner and not member.assigned.is_set():
-                if time.monotonic() < rested:
-                    pulse.beat()
-                    await asyncio.sleep(min(1, rested - time.monotonic()))
-                    continue
-                records = await member.fetch(100_000)
-                if records or not rested:
-                    started, known = time.monotonic(), eraser.erasures
-                    paths = [decode(unseal(record.value).content, type=str) for record in records]
-                    await asyncio.to_thread(eraser.sweep, paths)
-                    rested = time.monotonic()
-                    if eraser.erasures > known:
-                        rested += min((rested - started) * REST_PER_SWEEP, LONGEST_REST)
-                await member.commit(await member.progress())
+            if owned := await member.take_assignment(cluster):
+                eraser = Eraser(archive / POSTS.name, pulse_of(ERASER).beat)
+                swept = {place: offset for place, (offset, _) in owned.items()}
+                await _erase_until_rebalance(member, eraser, swept)
+
+
+async def _erase_until_rebalance(
+    member: Member, eraser: Eraser, swept: dict[TopicPartition, int]
+) -> None:
+    async def show_life() -> None:
+        """A new note on the same offset, so that `verdicts --wait` goes on waiting."""
+        await member.commit(swept, note=str(time.time()))
+
+    # The empty path stands for any file that the last eraser left.
+    paths, rested, heard = {""}, 0.0, 0.0
+    while not member.assigned.is_set():
+        if records := await member.fetch(100_000):
+            paths.update(decode(unseal(record.value).content, type=str) for record in records)
+            heard = time.monotonic()
+        if paths and time.monotonic() < min(rested, heard + LULL_SECONDS):
+            pulse_of(ERASER).beat()
+            await show_life()
+            continue
+        if paths:
+            started, known = time.monotonic(), eraser.erasures
+            sweeping = asyncio.create_task(asyncio.to_thread(eraser.sweep, paths))
+            while not (await asyncio.wait([sweeping], timeout=IDLE_SECONDS))[0]:
+                await show_life()
+            await sweeping
+            paths, rested = set(), time.monotonic()
+            if eraser.erasures > known:
+                rested += min((rested - started) * REST_PER_SWEEP, LONGEST_REST)
+        swept |= (progress := await member.progress())
+        await member.commit(progress)
 
 
 def _among(values: pa.ChunkedArray, wanted: set[str]) -> pa.Array:

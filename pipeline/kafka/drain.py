@@ -69,12 +69,14 @@ async def drain(cluster: Cluster, store: ModelStore, patience: float) -> None:
 
 async def _catch_up(cluster: Cluster, stage: Stage, store: ModelStore, patience: float) -> None:
     ends = await cluster.ends(*stage.inputs)
-    last_behind = 0
+    last_state = None
     progressed = reported = time.monotonic()
     while behind := await lag(cluster, stage, store, ends):
+        # The eraser's offset stands still while it sweeps or rests, but its note changes.
+        state = behind, await cluster.committed(stage) if stage is ERASER else None
         now = time.monotonic()
-        if behind != last_behind:
-            last_behind, progressed = behind, now
+        if state != last_state:
+            last_state, progressed = state, now
         if now - progressed > patience:
             raise UserError(
                 f"the {stage.role} role has made no progress for {patience:g} seconds, with "
